@@ -1,0 +1,31 @@
+# Gives a target the project's include root and warnings.
+function(weir_configure target)
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
+    -Wold-style-cast -Woverloaded-virtual -Wimplicit-fallthrough
+    $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+endfunction()
+
+# weir_library(name SOURCES file... DEPENDS target...)
+function(weir_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
+  add_library(${name} STATIC ${arg_SOURCES})
+  target_link_libraries(${name} PUBLIC ${arg_DEPENDS})
+  weir_configure(${name})
+endfunction()
+
+# weir_executable(name SOURCES file... DEPENDS target...)
+function(weir_executable name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_DEPENDS})
+  weir_configure(${name})
+endfunction()
+
+# weir_unit_test(name SOURCES file... DEPENDS target...): one GoogleTest binary under CTest.
+function(weir_unit_test name)
+  weir_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()

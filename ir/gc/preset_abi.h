@@ -1,0 +1,72 @@
+// The memory layout and the slow paths that the preset GC models assume of a runtime.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "ir/gc/runtime_interface.h"
+#include "ir/gc/state.h"
+#include "ir/types.h"
+
+namespace weir::preset {
+
+enum class Collector : uint8_t { Shenandoah, Brooks, None };
+inline constexpr std::array<std::string_view, 3> kCollectorNames = {"shenandoah", "brooks", "none"};
+
+// An object starts with one 64-bit header:
+//   bits  0..22  the type's tag
+//   bit      23  the runtime's own
+//   bits 24..63  the signed distance to the object's copy, in words; 0 until it is forwarded
+// A zero distance makes resolving an object branch-free, and a new header a 32-bit immediate.
+inline constexpr unsigned kHeaderSize = 8;
+inline constexpr uint64_t kTagMask = (1U << 23) - 1;
+inline constexpr unsigned kForwardingShift = 24;
+
+inline constexpr unsigned kObjectAlignment = 8;
+inline constexpr unsigned kMinObjectSize = 16;
+inline constexpr unsigned kArrayLengthOffset = 8;  // An i32, followed by four zero bytes.
+inline constexpr unsigned kArrayDataOffset = 16;
+
+/// An array's tag is its element type; the tags of structs follow.
+constexpr uint32_t arrayTag(Type element) { return static_cast<uint32_t>(element); }
+inline constexpr uint32_t kFirstStructTag = 32;
+
+inline constexpr unsigned kRegionShift = 18;
+
+/// Entries that a SATB buffer holds past its limit. Code writes first and checks afterwards, so a
+/// run of up to this many barriers needs one check.
+inline constexpr unsigned kSatbSlack = 64;
+
+/// What the thread register points to.
+struct Thread {
+  StateMask state = 0;
+  std::array<uint8_t, kStateBitCount> flags{};  // The same bits, one byte each, as 0 or 1.
+  uint8_t pollRequested = 0;                    // Non-zero makes the next poll call kPoll.
+  uintptr_t allocationTop = 0;                  // Memory above it need not be zero.
+  uintptr_t allocationLimit = 0;
+  uintptr_t satbCursor = 0;  // Ascends over references in their heap encoding; some may be null.
+  uintptr_t satbLimit = 0;
+  uintptr_t collectionSet = 0;  // The byte at collectionSet + (address >> kRegionShift).
+  FrameAnchor anchor;
+};
+
+// Runtime entries that may reach a safepoint.
+
+/// poll()
+inline constexpr std::string_view kPoll = "poll";
+/// allocate(size) -> uninitialised memory, or 0 when the heap is full. The caller writes the header
+/// and zeroes the rest before its next safepoint.
+inline constexpr std::string_view kAllocate = "allocate";
+
+// Leaf entries, which never reach one.
+
+/// flush_satb(), called once the cursor is at or past the limit. It leaves the cursor below it.
+inline constexpr std::string_view kFlushSatb = "flush_satb";
+/// evacuate(object) -> its copy, for an object in the collection set that was not seen forwarded.
+inline constexpr std::string_view kEvacuate = "evacuate";
+/// load_weak(object) -> what a weak load of the non-null `object` gives: null if it is dead, else
+/// the object, kept alive and resolved.
+inline constexpr std::string_view kLoadWeak = "load_weak";
+
+}  // namespace weir::preset
