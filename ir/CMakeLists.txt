@@ -1,4 +1,33 @@
+weir_embed_text(presets/bodies.weir)
+
 weir_library(weir_ir
   SOURCES
     types.cpp
-  DEPENDS weir_llvm_support fmt::fmt absl::status absl::statusor)
+    analysis/cfg.cpp
+    analysis/frequencies.cpp
+    analysis/loops.cpp
+    analysis/schedule.cpp
+    analysis/verifier.cpp
+    edit/cloner.cpp
+    edit/counted_loop.cpp
+    edit/inliner.cpp
+    edit/ssa_repair.cpp
+    graph/builder.cpp
+    graph/evaluate.cpp
+    graph/function.cpp
+    graph/module.cpp
+    graph/peepholes.cpp
+    graph/signature.cpp
+    graph/value_table.cpp
+    presets/presets.cpp
+    text/body_reader.cpp
+    text/declarations.cpp
+    text/graph_printer.cpp
+    text/instruction_reader.cpp
+    text/instruction_writer.cpp
+    text/lexer.cpp
+    text/literal.cpp
+    text/parser.cpp
+    text/printer.cpp
+  DEPENDS weir_llvm_support fmt::fmt absl::status absl::statusor absl::strings)
+target_include_directories(weir_ir PRIVATE ${PROJECT_BINARY_DIR})

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/graph/function.h"
+
+namespace weir {
+
+/// The reachable regions in reverse postorder, with their dominators. The order depends only on
+/// the graph's shape. Control flow may be irreducible.
+class Cfg {
+ public:
+  explicit Cfg(const Function& function);
+
+  llvm::ArrayRef<RegionId> order() const { return order_; }
+  bool isReachable(RegionId region) const {
+    return facts_.covers(region) && facts_[region].rank != 0;
+  }
+  /// The position in order(), from 1.
+  uint32_t rank(RegionId region) const { return facts_[region].rank; }
+  /// Every cycle has such an edge.
+  bool isBackEdge(RegionId from, RegionId to) const { return rank(to) <= rank(from); }
+  bool isLoopHeader(RegionId region) const { return facts_[region].isLoopHeader; }
+  bool hasLoops() const { return hasLoops_; }
+
+  /// None for the entry.
+  RegionId dominator(RegionId region) const { return facts_[region].dominator; }
+  bool dominates(RegionId above, RegionId below) const {
+    return facts_[below].treeFirst - facts_[above].treeFirst < facts_[above].treeSize;
+  }
+  RegionId commonDominator(RegionId a, RegionId b) const;
+
+ private:
+  struct Facts {
+    uint32_t rank = 0;
+    RegionId dominator = RegionId::None;
+    uint32_t treeFirst = 0;
+    uint32_t treeSize = 0;
+    bool isLoopHeader = false;
+  };
+
+  void findOrder(const Function& function);
+  bool refineDominators(const Function& function);
+  void numberDominatorTree();
+
+  std::vector<RegionId> order_;
+  IdVector<RegionId, Facts> facts_;
+  bool hasLoops_ = false;
+};
+
+}  // namespace weir

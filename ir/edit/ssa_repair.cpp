@@ -1,0 +1,123 @@
+// The marker algorithm of Braun et al., one value at a time and without recursion. A search walks
+// back from each use until it meets a copy. A merge gets a phi only if its predecessors disagree,
+// or if the search comes round a loop to it.
+#include "ir/edit/ssa_repair.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace weir {
+
+SsaRepair::SsaRepair(Function& function, const Schedule& schedule)
+    : function_(function), schedule_(schedule), facts_(function.nodeCount()), uses_(1) {
+  for (const NodeId id : function.nodeIds()) facts_[id].home = schedule.regionOf(id);
+}
+
+void SsaRepair::addCopy(Cloner& cloner, RegionId region) {
+  const auto add = [&](NodeId original) {
+    const NodeId copy = cloner.valueOf(original);
+    facts_.grownTo(copy).home = cloner.copyOf(region);
+    if (function_[original].type == Type::Void) return;
+    Facts& facts = facts_[original];
+    if (facts.original == NodeId::None) variables_.push_back(original);
+    facts.original = facts_[copy].original = original;
+    facts_[copy].nextCopy = std::exchange(facts.nextCopy, copy);
+  };
+  llvm::for_each(function_[region].phis, add);
+  llvm::for_each(schedule_.nodesIn(region), add);
+}
+
+void SsaRepair::collectUses() {
+  for (const NodeId id : function_.nodeIds()) {
+    const Node& node = function_[id];
+    const RegionId home = node.control != RegionId::None ? node.control : facts_[id].home;
+    if (home == RegionId::None) continue;
+    const llvm::ArrayRef<NodeId> inputs = function_.inputs(id);
+    for (uint32_t i = 0; i < inputs.size(); ++i) {
+      const Facts& source = facts_[inputs[i]];
+      if (source.original == NodeId::None) continue;
+      const RegionId region = node.op == Op::Phi ? function_[home].predecessors[i].region : home;
+      if (region == source.home) continue;
+      const auto index = static_cast<uint32_t>(uses_.size());
+      uses_.push_back({id, i, region, std::exchange(facts_[source.original].firstUse, index)});
+    }
+  }
+}
+
+void SsaRepair::run() {
+  facts_.resize(function_.nodeCount());
+  reaching_.resize(function_.regionCount());
+  collectUses();
+  for (const NodeId variable : variables_) {
+    if (facts_[variable].firstUse == 0) continue;
+    for (NodeId copy = variable; copy != NodeId::None; copy = facts_[copy].nextCopy) {
+      reaching_[facts_[copy].home] = {variable, copy};
+    }
+    for (uint32_t at = facts_[variable].firstUse; at != 0; at = uses_[at].next) {
+      const NodeId value = valueAtEnd(variable, uses_[at].region);
+      function_.inputs(uses_[at].user)[uses_[at].input] = value;
+    }
+  }
+}
+
+/// The first region at or above `region` that is a merge or has been visited.
+RegionId SsaRepair::nearestMerge(NodeId variable, RegionId region) const {
+  while (reaching_[region].variable != variable && function_[region].predecessors.size() == 1) {
+    region = function_[region].predecessors[0].region;
+  }
+  return region;
+}
+
+NodeId SsaRepair::valueAtEnd(NodeId variable, RegionId region) {
+  llvm::SmallVector<std::pair<RegionId, uint32_t>, 16> stack;
+  const auto visit = [&](RegionId start) {
+    const RegionId merge = nearestMerge(variable, start);
+    Reaching& reaching = reaching_[merge];
+    if (reaching.variable != variable) {
+      reaching = {variable, NodeId::None};
+      stack.push_back({merge, 0});
+    } else if (reaching.value == NodeId::None) {
+      reaching.value = addPhi(variable, merge);
+    }
+  };
+  visit(region);
+  while (!stack.empty()) {
+    auto& [merge, visited] = stack.back();
+    if (visited < function_[merge].predecessors.size()) {
+      visit(function_[merge].predecessors[visited++].region);
+    } else {
+      settleMerge(variable, stack.pop_back_val().first);
+    }
+  }
+  return settledValue(variable, region);
+}
+
+// Remembers the answer along the way, so that a chain of regions is walked once.
+NodeId SsaRepair::settledValue(NodeId variable, RegionId region) {
+  const RegionId merge = nearestMerge(variable, region);
+  for (; region != merge; region = function_[region].predecessors[0].region) {
+    reaching_[region] = reaching_[merge];
+  }
+  return reaching_[merge].value;
+}
+
+void SsaRepair::settleMerge(NodeId variable, RegionId region) {
+  llvm::SmallVector<NodeId, 4> values;
+  for (const Edge edge : function_[region].predecessors) {
+    values.push_back(settledValue(variable, edge.region));
+  }
+  NodeId& value = reaching_[region].value;
+  if (value == NodeId::None && llvm::all_equal(values)) {
+    value = values[0];
+    return;
+  }
+  if (value == NodeId::None) value = addPhi(variable, region);
+  llvm::copy(values, function_.inputs(value).begin());
+}
+
+NodeId SsaRepair::addPhi(NodeId variable, RegionId region) {
+  const NodeId phi = function_.addPhi(region, function_[variable].type);
+  function_[phi].name = function_[variable].name;
+  return phi;
+}
+
+}  // namespace weir

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "ir/gc/state.h"
+#include "ir/graph/condition.h"
+#include "ir/graph/ids.h"
+#include "ir/graph/opcodes.h"
+
+namespace weir {
+
+/// What decides whether a barrier's body runs.
+enum class Guard : uint8_t {
+  Flag,   // The separate flags of its mask.
+  State,  // A masked test of the state word.
+  None,   // Nothing: an earlier test showed that it is needed.
+};
+
+/// One operation. A pure node has only data edges. A pinned node also has a control edge to its
+/// region and an effect edge to the pinned node before it.
+struct Node {
+  static constexpr uint32_t kInlineInputs = 3;
+  static constexpr uint8_t kUnchecked = 1;
+  static constexpr uint8_t kStatedProbability = 1;
+
+  Op op = Op::Dead;
+  Type type = Type::Void;
+  Type storage = Type::Void;  // What an access, a fill or an array holds.
+  uint8_t variant = 0;        // Read through the accessors below.
+  uint32_t inputCount = 0;
+  int64_t immediate = 0;
+  /// More inputs than fit here live in the function's pool: see Function::inputs.
+  std::array<NodeId, kInlineInputs> in{};
+  RegionId control = RegionId::None;
+  NodeId effect = NodeId::None;  // None for the first, which follows the region's predecessors.
+  NodeId next = NodeId::None;    // The reverse of the effect edge.
+  uint32_t line = 0;
+  NameId name = NameId::None;
+
+  Condition condition() const { return static_cast<Condition>(variant); }
+  Guard guard() const { return static_cast<Guard>(variant); }
+  /// A raw address is base + (index << indexShift()) + immediate.
+  unsigned indexShift() const { return variant; }
+  bool isChecked() const { return hasEffect(op, OpInfo::kChecked) && variant != kUnchecked; }
+
+  StateMask mask() const { return static_cast<StateMask>(immediate); }
+  FieldId field() const { return static_cast<FieldId>(immediate); }
+  StructId structId() const { return static_cast<StructId>(immediate); }
+  FunctionId callee() const { return static_cast<FunctionId>(immediate); }
+
+  /// How often a branch takes its first edge: stated by the user or a pass, or else estimated.
+  double probability() const { return std::bit_cast<double>(immediate); }
+  bool hasStatedProbability() const { return variant == kStatedProbability; }
+  void setProbability(double probability, bool stated) {
+    immediate = std::bit_cast<int64_t>(probability);
+    variant = stated ? kStatedProbability : 0;
+  }
+
+  bool isConstant(int64_t value) const { return op == Op::Const && immediate == value; }
+  /// The number of inputs of a raw access before its optional index.
+  uint32_t rawIndexPosition() const {
+    return static_cast<uint32_t>(infoOf(op).operands.size() - 1);
+  }
+  bool hasRawIndex() const { return inputCount > rawIndexPosition(); }
+};
+
+}  // namespace weir

@@ -1,0 +1,124 @@
+#include "ir/presets/presets.h"
+
+#include <cstddef>
+
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+#include <llvm/Support/ErrorHandling.h>
+
+#include "ir/edit/inliner.h"
+#include "ir/name_table.h"
+#include "ir/text/parser.h"
+
+namespace weir::preset {
+namespace {
+
+constexpr std::string_view kBodies =
+#include "ir/presets/bodies.weir.inc"
+    ;
+
+struct BarrierRow {
+  std::string_view name;  // Also names its body.
+  std::string_view kind;
+  BarrierSite site;
+  StateMask mask;
+};
+
+constexpr StateMask kWeakMask = kMarking | kHasForwarded | kWeakRoots;
+
+constexpr std::array kShenandoah = {
+    BarrierRow{"lrb", "LRB", BarrierSite::LoadedRef, kHasForwarded},
+    BarrierRow{"weak", "LRB", BarrierSite::LoadedWeakRef, kWeakMask},
+    BarrierRow{"cas", "LRB", BarrierSite::RefCas, kHasForwarded},
+    BarrierRow{"satb", "SATB", BarrierSite::BeforeRefStore, kMarking},
+};
+
+constexpr std::array kBrooks = {
+    BarrierRow{"wb", "WB", BarrierSite::WrittenObject, kHasForwarded | kEvacuation},
+    BarrierRow{"rb", "WB", BarrierSite::ReadObject, kHasForwarded},
+    BarrierRow{"rb_value", "WB", BarrierSite::StoredRef, kHasForwarded},
+    BarrierRow{"acmp", "WB", BarrierSite::RefComparison, kHasForwarded},
+    BarrierRow{"weak", "WB", BarrierSite::LoadedWeakRef, kWeakMask},
+    BarrierRow{"cas", "WB", BarrierSite::RefCas, kHasForwarded},
+    BarrierRow{"satb", "SATB", BarrierSite::BeforeRefStore, kMarking},
+};
+
+llvm::ArrayRef<BarrierRow> barriersOf(Collector collector) {
+  switch (collector) {
+    case Collector::Shenandoah: return kShenandoah;
+    case Collector::Brooks: return kBrooks;
+    case Collector::None: break;
+  }
+  return {};
+}
+
+void describeLayout(GcModel& model) {
+  model.objects = {.headerSize = kHeaderSize,
+                   .alignment = kObjectAlignment,
+                   .minimumSize = kMinObjectSize,
+                   .arrayLengthOffset = kArrayLengthOffset,
+                   .arrayDataOffset = kArrayDataOffset,
+                   .firstStructTag = kFirstStructTag,
+                   .tagMask = kTagMask,
+                   .arrayTags = {}};
+  for (unsigned i = 0; i < kTypeCount; ++i) {
+    model.objects.arrayTags[i] = arrayTag(static_cast<Type>(i));
+  }
+  model.thread.state = offsetof(Thread, state);
+  model.thread.anchor = offsetof(Thread, anchor);
+  for (unsigned bit = 0; bit < kStateBitCount; ++bit) {
+    model.thread.flags[bit] = static_cast<int32_t>(offsetof(Thread, flags) + bit);
+  }
+  model.entries = {
+      {std::string(kPoll), {}, Type::Void, true},
+      {std::string(kAllocate), {Type::I64}, Type::Ptr, true},
+      {std::string(kFlushSatb), {}, Type::Void, false},
+      {std::string(kEvacuate), {Type::Ref}, Type::Ref, false},
+      {std::string(kLoadWeak), {Type::Ref}, Type::Ref, false},
+  };
+}
+
+void readBodies(GcModel& model) {
+  const std::string text = absl::StrReplaceAll(
+      {kBodies.data(), kBodies.size()},
+      {
+          {"$pollRequested", fmt::to_string(offsetof(Thread, pollRequested))},
+          {"$allocationTop", fmt::to_string(offsetof(Thread, allocationTop))},
+          {"$allocationLimit", fmt::to_string(offsetof(Thread, allocationLimit))},
+          {"$satbCursor", fmt::to_string(offsetof(Thread, satbCursor))},
+          {"$satbLimit", fmt::to_string(offsetof(Thread, satbLimit))},
+          {"$collectionSet", fmt::to_string(offsetof(Thread, collectionSet))},
+          {"$regionShift", fmt::to_string(kRegionShift)},
+          {"$forwardingShift", fmt::to_string(kForwardingShift)},
+          {"$referenceSize", fmt::to_string(1U << model.refs.sizeShift())},
+      });
+  absl::StatusOr<Module> bodies = parseModule(model, text, "bodies.weir");
+  if (!bodies.ok()) llvm::report_fatal_error(bodies.status().ToString().c_str());
+  model.bodies = *std::move(bodies);
+  flattenBodies(model.bodies);
+}
+
+FunctionId bodyNamed(const GcModel& model, std::string_view name) {
+  if (const std::optional<FunctionId> id = model.bodies.findFunction(name)) return *id;
+  llvm_unreachable("every preset barrier has a body");
+}
+
+}  // namespace
+
+std::unique_ptr<GcModel> createModel(const Options& options) {
+  auto model = std::make_unique<GcModel>();
+  model->name = nameIn(kCollectorNames, options.collector);
+  model->refs = options.refs;
+  describeLayout(*model);
+  readBodies(*model);
+  model->poll = bodyNamed(*model, "poll");
+  model->allocate = bodyNamed(*model, "allocate");
+  for (const BarrierRow& row : barriersOf(options.collector)) {
+    if (!options.onlyKind.empty() && options.onlyKind != row.kind) continue;
+    model->barriers.push_back({std::string(row.name), std::string(row.kind), row.site, row.mask,
+                               bodyNamed(*model, row.name)});
+  }
+  return model;
+}
+
+}  // namespace weir::preset

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "ir/gc/preset_abi.h"
+#include "ir/graph/gc_model.h"
+
+namespace weir::preset {
+
+struct Options {
+  Collector collector = Collector::Shenandoah;
+  RefEncoding refs{};
+  /// For measurements: keep only the barriers of this kind. Empty keeps all.
+  std::string onlyKind{};
+};
+
+/// The model of a preset collector, for a runtime that follows preset_abi.h.
+std::unique_ptr<GcModel> createModel(const Options& options);
+
+}  // namespace weir::preset

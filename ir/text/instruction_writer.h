@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "ir/graph/module.h"
+
+namespace weir::text {
+
+/// Appends an instruction from its opcode on. The caller decides how inputs and targets look.
+void writeInstruction(std::string& out, const Module& module, const Function& function, NodeId id,
+                      llvm::function_ref<void(size_t input)> writeInput,
+                      llvm::function_ref<void(uint32_t successor)> writeTarget);
+
+/// Appends "func @name(...) -> type attributes {".
+void writeFunctionHeader(std::string& out, const Function& function,
+                         llvm::function_ref<void(NodeId parameter)> writeParameter);
+
+}  // namespace weir::text
