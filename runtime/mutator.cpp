@@ -1,0 +1,60 @@
+#include "runtime/mutator.h"
+
+#include <algorithm>
+#include <pthread.h>
+
+#include "runtime/control/driver.h"
+
+namespace weir::runtime {
+namespace {
+
+// A slow path may run a whole collection, with the embedder's root sources and log, on this stack.
+constexpr size_t kRuntimeStackNeed = size_t{64} << 10;
+
+// With no resource limit the main stack seems endless, and a runaway recursion would eat all
+// memory.
+constexpr size_t kMaxStackSize = size_t{1} << 30;
+
+// What a stack is taken to have left if the system cannot say, as when /proc is not mounted.
+constexpr size_t kAssumedStackRoom = size_t{256} << 10;
+
+uintptr_t stackLimitOfThisThread() {
+  Address bottom = addressOf(__builtin_frame_address(0)) - kAssumedStackRoom;
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    void* lowest = nullptr;
+    size_t size = 0;
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_destroy(&attributes);
+    bottom = addressOf(lowest) + size - std::min(size, kMaxStackSize);
+  }
+  return bottom + kRuntimeStackNeed + kStackReserve;
+}
+
+}  // namespace
+
+Mutator::Mutator(Runtime& runtime) : runtime_(runtime) {
+  state_.anchor.stackLimit = stackLimitOfThisThread();
+  driver().attach(state_);
+}
+
+Mutator::~Mutator() { driver().detach(state_); }
+
+void Mutator::takePoll() { driver().poll(state_); }
+
+void Mutator::interfere() { driver().interfere(state_); }
+
+bool Mutator::check(Use use, Address object, size_t offset, size_t size) {
+  return driver().check(state_, use, object, offset, size);
+}
+
+Outside::Outside(Mutator& mutator) : parked_(mutator.driver().context().threads) {}
+
+Handle::Handle(Runtime& runtime, Address object)
+    : registry_(&runtime.context_->threads), slot_(registry_->addHandle(object)) {}
+
+Handle::~Handle() {
+  if (registry_ != nullptr) registry_->removeHandle(slot_);
+}
+
+}  // namespace weir::runtime
