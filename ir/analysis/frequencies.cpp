@@ -10,7 +10,6 @@ namespace weir {
 namespace {
 
 constexpr double kLoopExitProbability = 1.0 / 16;
-constexpr double kStateSetProbability = 1.0 / 16;
 constexpr double kMostTrips = 1e4;
 // Loops with more levels inside get the default trip count, which keeps deep nests linear.
 constexpr uint32_t kTallestMeasuredLoop = 4;
@@ -36,17 +35,19 @@ class Estimator {
  private:
   void guessProbability(RegionId region) {
     Node& branch = function_[function_[region].last];
-    if (branch.op != Op::Branch || branch.hasStatedProbability()) return;
+    if (branch.op != Op::Branch) return;
     const RegionId loop = loops_.loopOf(region);
     const auto leaves = [&](size_t successor) {
       return loop != RegionId::None &&
              !loops_.contains(loop, function_[region].successors[successor].region);
     };
+    if (leaves(0) != leaves(1)) branch.variant |= Node::kLeavesLoop;
+    if (branch.hasStatedProbability()) return;
     const Op condition = function_[branch.in[0]].op;
     double probability = 0.5;
     if (condition == Op::GcFlag || condition == Op::GcTest) {
-      probability = kStateSetProbability;
-    } else if (leaves(0) != leaves(1)) {
+      probability = kActiveProbability;
+    } else if (branch.leavesLoop()) {
       probability = leaves(0) ? kLoopExitProbability : 1 - kLoopExitProbability;
     }
     branch.setProbability(probability, false);

@@ -4,6 +4,9 @@
 
 namespace weir {
 
+/// How often a test of the GC state is taken to find the collector active.
+inline constexpr double kActiveProbability = 1.0 / 16;
+
 /// Guesses the probability of each branch that states none, and derives every region's frequency
 /// from the probabilities.
 void estimateFrequencies(Function& function, const Cfg& cfg);

@@ -208,7 +208,6 @@ Stage lastStageOf(const Node& node) {
     case Op::NewArray:
     case Op::Safepoint: return Stage::Polled;
     case Op::Length:
-    case Op::GcFlag:
     case Op::Barrier:
     case Op::Init:
     case Op::InitArray: return Stage::Barriers;

@@ -164,6 +164,14 @@ void Function::removeEdge(RegionId from, uint32_t successor) {
   }
 }
 
+void Function::swapSuccessors(RegionId region) {
+  auto& successors = regions_[region].successors;
+  std::swap(successors[0], successors[1]);
+  for (const Edge edge : successors) regions_[edge.region].predecessors[edge.index].index ^= 1U;
+  Node& branch = nodes_[regions_[region].last];
+  branch.setProbability(1 - branch.probability(), branch.hasStatedProbability());
+}
+
 llvm::SmallVector<NodeId, 8> Function::edgeArguments(RegionId from, uint32_t successor) const {
   const Edge target = regions_[from].successors[successor];
   llvm::SmallVector<NodeId, 8> arguments;

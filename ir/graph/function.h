@@ -156,6 +156,8 @@ class Function {
   void redirectEdge(RegionId from, uint32_t successor, RegionId to,
                     llvm::ArrayRef<NodeId> arguments = {});
   void removeEdge(RegionId from, uint32_t successor);
+  /// Exchanges the edges of a branch, and their probabilities. The caller negates its condition.
+  void swapSuccessors(RegionId region);
   llvm::SmallVector<NodeId, 8> edgeArguments(RegionId from, uint32_t successor) const;
   double edgeProbability(RegionId from, uint32_t successor) const;
   float edgeFrequency(RegionId from, uint32_t successor) const {

@@ -24,6 +24,7 @@ struct Node {
   static constexpr uint32_t kInlineInputs = 3;
   static constexpr uint8_t kUnchecked = 1;
   static constexpr uint8_t kStatedProbability = 1;
+  static constexpr uint8_t kLeavesLoop = 2;
 
   Op op = Op::Dead;
   Type type = Type::Void;
@@ -52,10 +53,12 @@ struct Node {
 
   /// How often a branch takes its first edge: stated by the user or a pass, or else estimated.
   double probability() const { return std::bit_cast<double>(immediate); }
-  bool hasStatedProbability() const { return variant == kStatedProbability; }
+  bool hasStatedProbability() const { return (variant & kStatedProbability) != 0; }
+  /// Whether one edge of a branch ends a loop. Such an edge is unlikely, yet not cold.
+  bool leavesLoop() const { return (variant & kLeavesLoop) != 0; }
   void setProbability(double probability, bool stated) {
     immediate = std::bit_cast<int64_t>(probability);
-    variant = stated ? kStatedProbability : 0;
+    variant = (variant & kLeavesLoop) | (stated ? kStatedProbability : 0);
   }
 
   bool isConstant(int64_t value) const { return op == Op::Const && immediate == value; }

@@ -34,7 +34,7 @@ constexpr std::array kShenandoah = {
 };
 
 constexpr std::array kBrooks = {
-    BarrierRow{"wb", "WB", BarrierSite::WrittenObject, kHasForwarded | kEvacuation},
+    BarrierRow{"wb", "WB", BarrierSite::WrittenObject, kHasForwarded},
     BarrierRow{"rb", "WB", BarrierSite::ReadObject, kHasForwarded},
     BarrierRow{"rb_value", "WB", BarrierSite::StoredRef, kHasForwarded},
     BarrierRow{"acmp", "WB", BarrierSite::RefComparison, kHasForwarded},
