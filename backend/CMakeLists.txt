@@ -1,0 +1,9 @@
+weir_library(weir_backend
+  SOURCES
+    block_order.cpp
+    emitter.cpp
+    listing.cpp
+    selector.cpp
+  DEPENDS weir_ir)
+
+add_subdirectory(x86_64)

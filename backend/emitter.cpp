@@ -1,0 +1,158 @@
+#include "backend/emitter.h"
+
+namespace weir::backend {
+namespace {
+
+constexpr uint32_t kNoBlock = UINT32_MAX;
+
+}  // namespace
+
+Emitter::Emitter(const MachineFunction& function, const Allocation& allocation)
+    : function_(function),
+      allocation_(allocation),
+      destinations_(function.blocks.size()),
+      labelCount_(static_cast<uint32_t>(function.blocks.size())) {}
+
+ObjectCode Emitter::run() {
+  threadJumps();
+  const auto count = static_cast<uint32_t>(function_.blocks.size());
+  code_.blocks.reserve(count);
+  code_.tables.roots.reserve(allocation_.roots.size());
+  bool isHot = true;
+  for (uint32_t index = 0; index < count;) {
+    uint32_t next = index + 1;
+    while (next < count && destinations_[next] != next) ++next;
+    emitBlock(index, next);
+    if (isHot && (next == count || function_.blocks[next].isCold)) {
+      code_.hotSize = indexOf(here());
+      isHot = false;
+    }
+    index = next;
+  }
+  emitOutOfLine();
+  code_.instructionsSize = indexOf(here());
+  code_.bytes = finish();
+  code_.tables.savedRegisters = allocation_.usedCalleeSaved;
+  resolveLabels();
+  return std::move(code_);
+}
+
+// A block that would be only a jump is left out. Every cycle of such blocks has a loop header.
+void Emitter::threadJumps() {
+  for (uint32_t index = 0; index < destinations_.size(); ++index) {
+    const Block& block = function_.blocks[index];
+    const uint32_t first = block.instructions.first;
+    const bool isEmpty = function_.instructions[first].is(CommonOpcode::Jump) &&
+                         block.loopEnd == 0 && allocation_.movesBefore(first).empty() &&
+                         allocation_.movesOnEdge(index, 0).empty();
+    destinations_[index] = isEmpty ? block.successorStorage[0].block : index;
+  }
+  for (auto index = static_cast<uint32_t>(destinations_.size()); index-- > 0;) {
+    uint32_t& destination = destinations_[index];
+    while (destinations_[destination] != destination) destination = destinations_[destination];
+  }
+}
+
+void Emitter::emitBlock(uint32_t index, uint32_t next) {
+  const Block& block = function_.blocks[index];
+  if (block.loopEnd != 0 && !block.isCold) alignLoop();
+  bind(static_cast<Label>(index));
+  code_.blocks.push_back({index, block.region});
+  for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
+    const Instruction& instruction = function_.instructions[at];
+    for (const Move& move : allocation_.movesBefore(at)) emitMove(move, instruction.readsFlags);
+    if (instruction.is(CommonOpcode::Jump)) {
+      emitEdge(index, 0, next);
+    } else if (instruction.is(CommonOpcode::Branch)) {
+      emitTerminator(instruction, index, next);
+    } else if (instruction.is(CommonOpcode::TrapIf)) {
+      emitBranch(instruction, false,
+                 trapLabel(static_cast<TrapKind>(instruction.immediate), instruction.line));
+    } else {
+      emitInstruction(instruction);
+    }
+  }
+}
+
+// One edge is taken by the conditional jump, and the other continues in line. Moves on the first
+// need a detour, so the likelier edge with moves stays in line; failing that, the one that falls
+// through; failing that, the unlikelier, which is then the only one to need two jumps.
+void Emitter::emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next) {
+  const auto& successors = function_.blocks[index].successorStorage;
+  const uint32_t likely = successors[1].frequency > successors[0].frequency ? 1 : 0;
+  const auto hasMoves = [&](uint32_t i) { return !allocation_.movesOnEdge(index, i).empty(); };
+  const bool keepsLikely = hasMoves(likely) || destinationOf(index, likely) == next;
+  const uint32_t inLine = keepsLikely ? likely : 1 - likely;
+  const uint32_t taken = 1 - inLine;
+
+  auto target = static_cast<Label>(destinationOf(index, taken));
+  if (hasMoves(taken)) {
+    target = newLabel();
+    detours_.push_back({target, index, taken});
+  }
+  emitBranch(terminator, taken == 1, target);
+  emitEdge(index, inLine, next);
+}
+
+void Emitter::emitEdge(uint32_t index, uint32_t successor, uint32_t next) {
+  for (const Move& move : allocation_.movesOnEdge(index, successor)) emitMove(move, false);
+  const uint32_t destination = destinationOf(index, successor);
+  if (destination != next) emitJump(static_cast<Label>(destination));
+}
+
+void Emitter::emitOutOfLine() {
+  for (const Detour& detour : detours_) {
+    bind(detour.label);
+    emitEdge(detour.block, detour.successor, kNoBlock);
+  }
+  // The return address of its call tells which trap it was.
+  for (const auto& [label, trap] : traps_) {
+    bind(label);
+    code_.tables.traps.push_back({indexOf(call({Symbol::Kind::Trap})), trap});
+  }
+}
+
+Label Emitter::here() {
+  const Label label = newLabel();
+  bind(label);
+  return label;
+}
+
+Label Emitter::trapLabel(TrapKind kind, uint32_t line) {
+  if (traps_.empty() || traps_.back().second.kind != kind || traps_.back().second.line != line) {
+    traps_.emplace_back(newLabel(), Trap{kind, line});
+  }
+  return traps_.back().first;
+}
+
+Label Emitter::call(Symbol symbol) {
+  emitUnlinkedCall();
+  const Label returnAddress = here();
+  code_.relocations.push_back({indexOf(returnAddress), symbol});
+  return returnAddress;
+}
+
+void Emitter::addStackMap(Label returnAddress, uint32_t frameSize) {
+  CodeTables& tables = code_.tables;
+  const auto first = static_cast<uint32_t>(tables.roots.size());
+  for (const Root& root :
+       allocation_.safepoints[tables.stackMaps.size()].roots.of(allocation_.roots)) {
+    const bool isNarrow = function_.values[root.value].kind == ValueKind::NarrowReference;
+    if (root.reg != Register::None) tables.roots.push_back({0, root.reg, isNarrow});
+    if (root.isInSlot) tables.roots.push_back({slotOffset(root.value), Register::None, isNarrow});
+  }
+  tables.stackMaps.push_back(
+      {indexOf(returnAddress), frameSize, {first, static_cast<uint32_t>(tables.roots.size())}});
+}
+
+void Emitter::resolveLabels() {
+  const auto resolve = [this](uint32_t& offset) { offset = offsetOf(static_cast<Label>(offset)); };
+  resolve(code_.hotSize);
+  resolve(code_.instructionsSize);
+  for (BlockStart& block : code_.blocks) resolve(block.offset);
+  for (Relocation& relocation : code_.relocations) resolve(relocation.returnOffset);
+  for (StackMap& map : code_.tables.stackMaps) resolve(map.returnOffset);
+  for (TrapSite& site : code_.tables.traps) resolve(site.returnOffset);
+}
+
+}  // namespace weir::backend

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/allocation.h"
+#include "backend/object_code.h"
+
+namespace weir::backend {
+
+enum class Label : uint32_t {};
+
+/// The part of emission that all targets share: which jumps are needed, where the moves of an edge
+/// go, the frame's layout, trap sites and stack maps.
+///
+/// Until finish() the offsets in the object code hold labels, as jumps may still change size.
+class Emitter {
+ public:
+  Emitter(const MachineFunction& function, const Allocation& allocation);
+  Emitter(const Emitter&) = delete;
+  Emitter& operator=(const Emitter&) = delete;
+  virtual ~Emitter() = default;
+
+  ObjectCode run();
+
+ protected:
+  virtual void bind(Label label) = 0;
+  virtual void alignLoop() = 0;
+  virtual void emitJump(Label target) = 0;
+  /// For a Branch or a TrapIf.
+  virtual void emitBranch(const Instruction& instruction, bool negate, Label target) = 0;
+  virtual void emitMove(const Move& move, bool keepFlags) = 0;
+  /// A direct call, with any target.
+  virtual void emitUnlinkedCall() = 0;
+  /// Any instruction but Jump, Branch and TrapIf.
+  virtual void emitInstruction(const Instruction& instruction) = 0;
+  /// The final bytes. Afterwards offsetOf() may be asked for any label.
+  virtual std::vector<uint8_t> finish() = 0;
+  virtual uint32_t offsetOf(Label label) const = 0;
+
+  const MachineFunction& function() const { return function_; }
+  const Allocation& allocation() const { return allocation_; }
+
+  Label newLabel() { return static_cast<Label>(labelCount_++); }
+  Label trapLabel(TrapKind kind, uint32_t line);
+  /// Returns a label for the return address.
+  Label call(Symbol symbol);
+  /// Records the roots of the instruction being emitted.
+  void addStackMap(Label returnAddress, uint32_t frameSize);
+
+  /// From the frame's base.
+  int32_t slotOffset(ValueId value) const {
+    return savedRegisterOffset(allocation_.usedCalleeSaved.size() +
+                               static_cast<int32_t>(allocation_.slots[value]));
+  }
+  /// The bytes from the frame's base down to the last saved register.
+  uint32_t savedBytes() const { return kWordSize * (1 + allocation_.usedCalleeSaved.size()); }
+  /// The bytes of spill slots and outgoing arguments.
+  uint32_t localBytes() const {
+    return kWordSize * (allocation_.slotCount + function_.outgoingStackArguments);
+  }
+
+ private:
+  struct Detour {
+    Label label;
+    uint32_t block;
+    uint32_t successor;
+  };
+
+  void threadJumps();
+  void emitBlock(uint32_t index, uint32_t next);
+  void emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next);
+  void emitEdge(uint32_t index, uint32_t successor, uint32_t next);
+  void emitOutOfLine();
+  uint32_t destinationOf(uint32_t index, uint32_t successor) const {
+    return destinations_[function_.blocks[index].successorStorage[successor].block];
+  }
+  Label here();
+  void resolveLabels();
+
+  const MachineFunction& function_;
+  const Allocation& allocation_;
+  ObjectCode code_;
+  std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
+  std::vector<Detour> detours_;
+  std::vector<std::pair<Label, Trap>> traps_;
+  uint32_t labelCount_;  // Block i has label i.
+};
+
+}  // namespace weir::backend

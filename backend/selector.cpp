@@ -1,0 +1,244 @@
+#include "backend/selector.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "backend/block_order.h"
+#include "ir/graph/evaluate.h"
+
+namespace weir::backend {
+namespace {
+
+// Code behind a cold edge still counts as hot if it runs this many times per call.
+constexpr float kHotFrequency = 4;
+
+int64_t remainderFunction(Type type) {
+  float (*const single)(float, float) = std::fmod;
+  double (*const twice)(double, double) = std::fmod;
+  return type == Type::F32 ? reinterpret_cast<int64_t>(single) : reinterpret_cast<int64_t>(twice);
+}
+
+}  // namespace
+
+Selector::Selector(const Module& module, const Function& function, const Cfg& cfg,
+                   const Schedule& schedule, const CallingConvention& convention)
+    : module_(module),
+      function_(function),
+      cfg_(cfg),
+      schedule_(schedule),
+      convention_(convention),
+      facts_(function.nodeCount()) {}
+
+MachineFunction Selector::run() {
+  machine_.line = function_.line;
+  machine_.instructions.reserve(schedule_.size() + (schedule_.size() / 4) + 4);
+  machine_.operands.reserve((schedule_.size() * 3) + 8);
+  machine_.values.reserve(schedule_.size() + 8);
+  layOutBlocks();
+  for (Block& block : llvm::reverse(machine_.blocks)) selectBlock(block);
+
+  std::ranges::reverse(machine_.instructions);
+  const auto count = static_cast<uint32_t>(machine_.instructions.size());
+  for (Block& block : machine_.blocks) {
+    block.instructions = {count - block.instructions.end, count - block.instructions.first};
+  }
+  return std::move(machine_);
+}
+
+void Selector::layOutBlocks() {
+  const std::vector<PlacedRegion> order = orderHotFirst(function_);
+  IdVector<RegionId, uint32_t> blockOf(function_.regionCount());
+  for (uint32_t i = 0; i < order.size(); ++i) blockOf[order[i].region] = i;
+  machine_.blocks.resize(order.size());
+  machine_.predecessors.reserve(order.size() * 2);
+
+  for (uint32_t i = 0; i < order.size(); ++i) {
+    const RegionId id = order[i].region;
+    const Region& region = function_[id];
+    Block& block = machine_.blocks[i];
+    block.region = id;
+    block.rank = cfg_.rank(id) - 1;
+    block.frequency = region.frequency;
+    block.isCold = order[i].group != 0 &&
+                   (region.frequency < kHotFrequency || region.version == Version::Active);
+    for (const Edge edge : region.successors) {
+      const uint32_t index = block.successorCount++;
+      block.successorStorage[index] = {blockOf[edge.region], 0, function_.edgeFrequency(id, index)};
+    }
+    block.predecessors.first = static_cast<uint32_t>(machine_.predecessors.size());
+    for (const Edge edge : region.predecessors) {
+      const uint32_t source = blockOf[edge.region];
+      machine_.predecessors.push_back({source, edge.index});
+      if (source >= i && order[source].group == order[i].group) {
+        block.loopEnd = std::max(block.loopEnd, source + 1);
+      }
+    }
+    block.predecessors.end = static_cast<uint32_t>(machine_.predecessors.size());
+  }
+}
+
+void Selector::selectBlock(Block& block) {
+  const llvm::ArrayRef<NodeId> nodes = schedule_.nodesIn(block.region);
+  ++lastEpoch_;
+  for (const NodeId id : nodes) {
+    facts_[id].epoch = lastEpoch_;
+    if (writesMemory(node(id).op)) ++lastEpoch_;
+  }
+
+  auto& instructions = machine_.instructions;
+  const auto backwards = [&](auto emitSome) {
+    const auto start = static_cast<ptrdiff_t>(instructions.size());
+    emitSome();
+    std::reverse(instructions.begin() + start, instructions.end());
+  };
+  block.instructions.first = static_cast<uint32_t>(instructions.size());
+  for (const NodeId id : llvm::reverse(nodes)) {
+    if (!isUsed(id) && !hasEffect(node(id).op, OpInfo::kRequired)) continue;
+    epoch_ = facts_[id].epoch;
+    line_ = node(id).line;
+    backwards([&] { select(id, block); });
+  }
+  if (block.region == Function::kEntry) {
+    line_ = function_.line;
+    backwards([&] { selectParameters(); });
+  } else {
+    block.phis.first = static_cast<uint32_t>(machine_.phis.size());
+    for (const NodeId phi : function_[block.region].phis) machine_.phis.push_back(valueOf(phi));
+    block.phis.end = static_cast<uint32_t>(machine_.phis.size());
+  }
+  block.instructions.end = static_cast<uint32_t>(instructions.size());
+}
+
+void Selector::select(NodeId id, Block& block) {
+  const Node& current = node(id);
+  switch (current.op) {
+    case Op::Jump:
+      emit(CommonOpcode::Jump);
+      addEdgeArguments(block);
+      break;
+    case Op::Branch:
+      selectBranch(current.in[0]);
+      addEdgeArguments(block);
+      break;
+    case Op::Return: {
+      const Emitted emitted = emit(CommonOpcode::Return);
+      if (current.inputCount != 0) {
+        emitted.use(current.in[0], convention_.resultOf(function_.resultType()));
+      }
+      break;
+    }
+    case Op::Call: selectCall(id, CommonOpcode::Call, current.immediate); break;
+    case Op::FloatRem:
+      selectCall(id, CommonOpcode::CallHost, remainderFunction(current.type));
+      break;
+    case Op::GcCall: selectRuntimeCall(id); break;
+    // These change what the collector sees in a register, so each needs a value of its own.
+    case Op::AddressOf:
+    case Op::AsRef:
+    case Op::Trunc:
+      emit(CommonOpcode::Copy, widthOf(current.type)).def(id).use(current.in[0]);
+      break;
+    default: selectNode(id);
+  }
+}
+
+void Selector::selectParameters() {
+  llvm::SmallVector<std::pair<NodeId, uint32_t>, 4> onStack;
+  ArgumentPlaces places(convention_);
+  const Emitted entry = emit(CommonOpcode::Entry);
+  for (const NodeId parameter : function_[Function::kEntry].phis) {
+    const ArgumentPlaces::Place place = places.next(node(parameter).type);
+    if (!isUsed(parameter)) continue;
+    if (place.reg == Register::None) {
+      onStack.push_back({parameter, place.index});
+    } else {
+      entry.def(parameter, place.reg);
+    }
+  }
+  for (const auto& [parameter, index] : onStack) {
+    emit(CommonOpcode::LoadArgument).def(parameter).immediate(index);
+  }
+}
+
+void Selector::selectCall(NodeId id, CommonOpcode opcode, int64_t callee) {
+  llvm::SmallVector<std::pair<NodeId, Register>, 8> inRegisters;
+  ArgumentPlaces places(convention_);
+  for (const NodeId argument : inputs(id)) {
+    const ArgumentPlaces::Place place = places.next(node(argument).type);
+    if (place.reg == Register::None) {
+      emit(CommonOpcode::StoreArgument).use(argument).immediate(place.index);
+    } else {
+      inRegisters.push_back({argument, place.reg});
+    }
+  }
+  const Emitted call = emit(opcode).immediate(callee);
+  call->isCall = true;
+  call->isSafepoint = model().maySafepoint(node(id));
+  for (const auto& [argument, reg] : inRegisters) call.use(argument, reg);
+  if (isUsed(id)) call.def(id, convention_.resultOf(node(id).type));
+  machine_.makesCalls = true;
+  machine_.outgoingStackArguments = std::max(machine_.outgoingStackArguments, places.stackSlots());
+}
+
+void Selector::selectRuntimeCall(NodeId id) {
+  const Emitted call = emit(CommonOpcode::CallRuntime).immediate(node(id).immediate);
+  call->isSafepoint = model().maySafepoint(node(id));
+  for (const NodeId argument : inputs(id)) call.use(argument);
+  if (node(id).type != Type::Void) call.def(id);
+}
+
+void Selector::addEdgeArguments(Block& block) {
+  const Emitted terminator(*this);
+  for (uint32_t i = 0; i < block.successorCount; ++i) {
+    const Edge edge = function_[block.region].successors[i];
+    block.successorStorage[i].firstArgument = static_cast<uint32_t>(machine_.operands.size());
+    for (const NodeId phi : function_[edge.region].phis) {
+      terminator.add(inputs(phi)[edge.index], Role::Argument);
+    }
+  }
+}
+
+NodeId Selector::withoutNoOps(NodeId id) const {
+  for (;; id = node(id).in[0]) {
+    const Node& current = node(id);
+    const bool isNoOp =
+        current.op == Op::Zext ||
+        ((current.op == Op::Encode || current.op == Op::Decode) && model().refs.isIdentity()) ||
+        (current.op == Op::Bitcast && !isFloat(current.type) && !isFloat(node(current.in[0]).type));
+    if (!isNoOp) return id;
+  }
+}
+
+ValueId Selector::valueOf(NodeId id) {
+  id = withoutNoOps(id);
+  ValueId& known = facts_[id].value;
+  if (known != ValueId::None) return known;
+  const Node& source = node(id);
+  Value value;
+  if (isFloat(source.type)) value.kind = ValueKind::Float;
+  if (isReference(source.type)) {
+    const bool isNarrow = source.type == Type::Narrow && !model().refs.isIdentity();
+    value.kind = isNarrow ? ValueKind::NarrowReference : ValueKind::Reference;
+  }
+  if (isUbiquitous(source.op)) {
+    value.source = source.op == Op::Const ? Value::Source::Constant : Value::Source::ThreadRegister;
+    value.bits = registerBits(source.type, source.immediate);
+  }
+  return known = machine_.values.add(value);
+}
+
+ValueId Selector::heapBase() {
+  if (heapBase_ == ValueId::None) {
+    heapBase_ =
+        machine_.values.add(Value{ValueKind::Integer, Value::Source::Constant, model().refs.base});
+  }
+  return heapBase_;
+}
+
+Type Selector::widthOf(Type type) const {
+  return model().rawSizeShiftOf(type) == 3 ? Type::I64 : Type::I32;
+}
+
+}  // namespace weir::backend

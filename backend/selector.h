@@ -1,0 +1,127 @@
+#pragma once
+
+#include <optional>
+
+#include "backend/calling_convention.h"
+#include "backend/machine_function.h"
+#include "ir/analysis/schedule.h"
+#include "ir/graph/gc_model.h"
+
+namespace weir::backend {
+
+/// The part of instruction selection that all targets share: blocks, phis, calls and returns.
+///
+/// Nodes are selected last to first, so a pure node or a load that its users have all folded in is
+/// known to be unused by the time it is reached.
+class Selector {
+ public:
+  Selector(const Module& module, const Function& function, const Cfg& cfg, const Schedule& schedule,
+           const CallingConvention& convention);
+  Selector(const Selector&) = delete;
+  Selector& operator=(const Selector&) = delete;
+  virtual ~Selector() = default;
+
+  MachineFunction run();
+
+ protected:
+  /// Adds operands to the instruction that was emitted last.
+  class Emitted {
+   public:
+    explicit Emitted(Selector& selector) : selector_(selector) {}
+
+    Instruction* operator->() const { return &selector_.machine_.instructions.back(); }
+    Emitted add(Operand operand) const {
+      selector_.machine_.operands.push_back(operand);
+      ++(*this)->operandCount;
+      return *this;
+    }
+    Emitted add(NodeId id, Role role, Register fixed = Register::None) const {
+      return add({selector_.valueOf(id), role, fixed, fixed != Register::None});
+    }
+    Emitted def(NodeId id, Register fixed = Register::None) const {
+      return add(id, Role::Def, fixed);
+    }
+    Emitted use(NodeId id, Register fixed = Register::None) const {
+      return add(id, Role::Use, fixed);
+    }
+    Emitted lateUse(NodeId id) const { return add(id, Role::LateUse); }
+    Emitted useOrSlot(NodeId id, Role role = Role::Use) const {
+      return add({.value = selector_.valueOf(id), .role = role, .mayBeInSlot = true});
+    }
+    Emitted clobber(Register reg) const { return add({ValueId::None, Role::Temporary, reg, true}); }
+    Emitted immediate(int64_t value) const {
+      (*this)->hasImmediate = true;
+      (*this)->immediate = value;
+      return *this;
+    }
+    /// Makes the instruction act on the flags that the one before it sets.
+    Emitted when(uint8_t condition) const {
+      (*this)->condition = condition;
+      (*this)->readsFlags = true;
+      return *this;
+    }
+
+   private:
+    Selector& selector_;
+  };
+
+  /// Emits the instructions for any node that run() does not handle itself.
+  virtual void selectNode(NodeId id) = 0;
+  /// Emits a comparison and the Branch on it.
+  virtual void selectBranch(NodeId condition) = 0;
+
+  template <typename Opcode>
+  Emitted emit(Opcode opcode, Type type = Type::Void) {
+    machine_.instructions.push_back(
+        {.opcode = static_cast<uint8_t>(opcode),
+         .type = type,
+         .firstOperand = static_cast<uint32_t>(machine_.operands.size()),
+         .line = line_});
+    return Emitted(*this);
+  }
+
+  const GcModel& model() const { return module_.model(); }
+  const Node& node(NodeId id) const { return function_[id]; }
+  llvm::ArrayRef<NodeId> inputs(NodeId id) const { return function_.inputs(id); }
+
+  /// Skips the conversions that change no bit of a register.
+  NodeId withoutNoOps(NodeId id) const;
+  ValueId valueOf(NodeId id);
+  ValueId heapBase();
+  /// Whether an instruction selected so far needs the node's value.
+  bool isUsed(NodeId id) const { return facts_[id].value != ValueId::None; }
+  bool hasOneUse(NodeId id) const { return schedule_.useCount(id) == 1; }
+  /// Whether a pinned read may become part of the node being selected: that is its only use, and
+  /// no write or safepoint lies between them.
+  bool canFold(NodeId id) const { return hasOneUse(id) && facts_[id].epoch == epoch_; }
+  /// The integer type as wide as `type` is in a register or in memory.
+  Type widthOf(Type type) const;
+
+ private:
+  struct Facts {
+    ValueId value = ValueId::None;
+    uint32_t epoch = 0;
+  };
+
+  void layOutBlocks();
+  void selectBlock(Block& block);
+  void select(NodeId id, Block& block);
+  void selectParameters();
+  void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
+  void selectRuntimeCall(NodeId id);
+  void addEdgeArguments(Block& block);
+
+  const Module& module_;
+  const Function& function_;
+  const Cfg& cfg_;
+  const Schedule& schedule_;
+  const CallingConvention& convention_;
+  MachineFunction machine_;
+  IdVector<NodeId, Facts> facts_;
+  ValueId heapBase_ = ValueId::None;
+  uint32_t lastEpoch_ = 0;
+  uint32_t epoch_ = 0;
+  uint32_t line_ = 0;
+};
+
+}  // namespace weir::backend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "backend/allocation.h"
+#include "backend/calling_convention.h"
+#include "backend/object_code.h"
+#include "backend/stubs.h"
+#include "ir/analysis/schedule.h"
+#include "ir/graph/gc_model.h"
+
+namespace weir::backend {
+
+struct DecodedInstruction {
+  uint32_t size;
+  std::string text;
+};
+
+/// A target is a few facts about its registers, and these hooks.
+struct Target {
+  RegisterFacts registers;
+  /// A small subset, with which ordinary tests exercise spilling and splitting.
+  RegisterSet fewRegisters;
+  CallingConvention convention;
+
+  MachineFunction (*select)(const Module&, const Function&, const Cfg&, const Schedule&);
+  ObjectCode (*emit)(const GcModel&, const MachineFunction&, const Allocation&);
+  /// `entries` has the function behind each runtime entry of the model.
+  Stubs (*emitStubs)(const GcModel&, llvm::ArrayRef<RuntimeFunction> entries);
+  /// Points the call that returns to `returnOffset` at the code `distance` bytes from there.
+  void (*patchCall)(std::span<uint8_t> code, uint32_t returnOffset, int64_t distance);
+  /// `nameTarget` names where a direct jump or call goes, given the offsets of its end and target.
+  DecodedInstruction (*decode)(
+      std::span<const uint8_t> code, uint32_t offset,
+      llvm::function_ref<std::string(uint32_t end, uint32_t target)> nameTarget);
+};
+
+}  // namespace weir::backend

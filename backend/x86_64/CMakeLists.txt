@@ -1,0 +1,14 @@
+find_package(xbyak REQUIRED)
+find_package(zydis REQUIRED)
+
+weir_library(weir_x86_64
+  SOURCES
+    assembler.cpp
+    decode.cpp
+    emit_control.cpp
+    emit_operations.cpp
+    select.cpp
+    stubs.cpp
+    target.cpp
+  DEPENDS weir_backend)
+target_link_libraries(weir_x86_64 PRIVATE xbyak::xbyak Zydis::Zydis)

@@ -1,0 +1,16 @@
+// The hooks of Target, each in a file of its own.
+#pragma once
+
+#include "backend/target.h"
+
+namespace weir::backend::x86_64 {
+
+MachineFunction select(const Module& module, const Function& function, const Cfg& cfg,
+                       const Schedule& schedule);
+ObjectCode emit(const GcModel& model, const MachineFunction& function,
+                const Allocation& allocation);
+Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries);
+DecodedInstruction decode(std::span<const uint8_t> code, uint32_t offset,
+                          llvm::function_ref<std::string(uint32_t, uint32_t)> nameTarget);
+
+}  // namespace weir::backend::x86_64

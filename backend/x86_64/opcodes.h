@@ -1,0 +1,68 @@
+#pragma once
+
+#include "backend/machine_function.h"
+
+namespace weir::backend::x86_64 {
+
+/// Instructions have three addresses here; the emitter adds a move where the result's register is
+/// not the first operand's. A "source" is a register, a slot, an immediate or a memory operand.
+enum class Opcode : uint8_t {
+  // def, use, source; on floats too, where that makes sense.
+  Add = kFirstTargetOpcode,
+  Sub,
+  Mul,
+  And,
+  Or,
+  Xor,
+  FloatDiv,
+  // def, use, then an immediate or rcx.
+  Shl,
+  Shr,
+  Sar,
+  // def, dividend in rax, divisor.
+  Div,
+  Rem,
+  // def, source.
+  Neg,
+  SignExtend,
+  Load,  // `type` is that of the memory.
+  Lea,
+  Bitcast,
+  // def, use; `immediate` is the Type converted from.
+  Convert,
+  // def, use, and the heap's base if it has one.
+  Encode,
+  Decode,
+  // A use or an immediate, then memory.
+  Store,
+  Exchange,         // def, use, memory.
+  CompareExchange,  // expected in rax, value, memory. Sets the flags.
+  // use and source, or memory and immediate. Set the flags.
+  Compare,
+  Test,
+  // Read the flags.
+  Set,     // def.
+  Select,  // def, the value if true, the value if false.
+};
+
+/// The hardware's condition codes, and two for floats that also test the parity flag. The low bit
+/// negates.
+enum ConditionCode : uint8_t {
+  kNoOverflow = 1,
+  kBelow = 2,
+  kAboveOrEqual = 3,
+  kEqual = 4,
+  kNotEqual = 5,
+  kBelowOrEqual = 6,
+  kAbove = 7,
+  kParity = 10,
+  kLess = 12,
+  kGreaterOrEqual = 13,
+  kLessOrEqual = 14,
+  kGreater = 15,
+  kFloatEqual = 16,
+  kFloatNotEqual = 17,
+  kAlways = 18,
+};
+
+}  // namespace weir::backend::x86_64

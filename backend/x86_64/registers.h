@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+
+#include "backend/calling_convention.h"
+
+namespace weir::backend::x86_64 {
+
+inline constexpr Register kRax = generalRegister(0);
+inline constexpr Register kRcx = generalRegister(1);
+inline constexpr Register kRdx = generalRegister(2);
+inline constexpr Register kRbx = generalRegister(3);
+inline constexpr Register kRsp = generalRegister(4);
+inline constexpr Register kRbp = generalRegister(5);
+inline constexpr Register kRsi = generalRegister(6);
+inline constexpr Register kRdi = generalRegister(7);
+
+inline constexpr Register kThread = generalRegister(15);
+/// For the emitter, within one instruction or move.
+inline constexpr Register kEmitterScratch = floatRegister(14);
+inline constexpr Register kMoveScratch = floatRegister(15);
+
+inline constexpr RegisterFacts kRegisters = {
+    .allocatable = RegisterSet(0x0000'FFFF'0000'FFFF) -
+                   RegisterSet{kRsp, kThread, kEmitterScratch, kMoveScratch},
+    .calleeSaved = {kRbx, kRbp, generalRegister(12), generalRegister(13), generalRegister(14)},
+    .scratch = kMoveScratch,
+};
+
+inline constexpr std::array kGeneralArguments = {
+    kRdi, kRsi, kRdx, kRcx, generalRegister(8), generalRegister(9)};
+inline constexpr std::array kFloatArguments = {floatRegister(0), floatRegister(1), floatRegister(2),
+                                               floatRegister(3), floatRegister(4), floatRegister(5),
+                                               floatRegister(6), floatRegister(7)};
+
+inline constexpr CallingConvention kConvention = {
+    .generalArguments = kGeneralArguments,
+    .floatArguments = kFloatArguments,
+    .generalResult = kRax,
+    .floatResult = floatRegister(0),
+    .thread = kThread,
+};
+
+}  // namespace weir::backend::x86_64
