@@ -1,0 +1,10 @@
+weir_library(weir_regalloc
+  SOURCES
+    allocate_registers.cpp
+    checker.cpp
+    enter_block.cpp
+    liveness.cpp
+    parallel_move.cpp
+    resolve_edges.cpp
+    spills.cpp
+  DEPENDS weir_backend)

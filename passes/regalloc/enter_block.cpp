@@ -1,0 +1,196 @@
+// The registers on entry to a block. Nothing is emitted here: whatever differs from the end of a
+// predecessor becomes moves on that edge.
+#include <algorithm>
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "passes/regalloc/allocator.h"
+
+namespace weir::regalloc {
+namespace {
+
+// Calls in a loop count if they run on at least this share of its trips.
+constexpr float kFrequentCalls = 0.25F;
+constexpr std::array kClasses = {RegisterClass::General, RegisterClass::Float};
+
+}  // namespace
+
+void Allocator::findLoops() {
+  llvm::SmallVector<size_t, 8> open;
+  const auto close = [&] {
+    const Loop& inner = loops_[open.pop_back_val()];
+    if (open.empty()) return;
+    Loop& outer = loops_[open.back()];
+    outer.pressure.raiseTo(inner.pressure);
+    outer.callFrequency += inner.callFrequency;
+    outer.isInnermost = false;
+  };
+  for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+    const Block& current = function_.blocks[index];
+    const uint32_t first = current.instructions.first;
+    while (!open.empty() && loops_[open.back()].instructions.end <= first) close();
+    if (current.loopEnd != 0) {
+      open.push_back(loops_.size());
+      loops_.push_back({index, {first, function_.blocks[current.loopEnd - 1].instructions.end}});
+    }
+    if (open.empty()) continue;
+    loops_[open.back()].pressure.raiseTo(liveness_.blocks[index].pressure);
+    loops_[open.back()].callFrequency += liveness_.blocks[index].callFrequency;
+  }
+  while (!open.empty()) close();
+}
+
+void Allocator::markLiveIns(uint32_t index) {
+  for (const ValueId value : liveness_.liveInto(index)) values_[value].liveInto = index;
+}
+
+void Allocator::enterBlock(uint32_t index) {
+  blockIndex_ = index;
+  position_ = block().instructions.first;
+  usable_ = registers_.allocatable;
+  if (block().isCold) usable_ = usable_ - (registers_.calleeSaved - result_.usedCalleeSaved);
+  if (index == 0) return;
+  while (!openLoops_.empty() && openLoops_.back()->instructions.end <= position_)
+    openLoops_.pop_back();
+  const bool isHeader = block().loopEnd != 0;
+  if (isHeader) openLoops_.push_back(&loops_[loopsEntered_++]);
+
+  const auto predecessors = block().predecessors.of(function_.predecessors);
+  const backend::Predecessor primary =
+      *std::ranges::max_element(predecessors, {}, [&](backend::Predecessor edge) {
+        return edge.block < index ? function_.edgeFrom(edge).frequency : -1;
+      });
+  if (primary.block != index - 1) file_.restore(states_[primary.block].exit.of(saved_));
+  markLiveIns(index);
+
+  // A phi takes over its argument's register if nothing else needs the argument.
+  uint32_t argument = function_.edgeFrom(primary).firstArgument;
+  for (const ValueId phi : block().phis.of(function_.phis)) {
+    const Register reg = file_.registerOf(function_.operands[argument++].value);
+    if (reg != Register::None) values_[phi].chosen = reg;
+  }
+  for (const Register reg : file_.occupied()) {
+    const ValueId value = file_.holder(reg);
+    const Liveness::ValueFacts& facts = liveness_.values[value];
+    // At a merge the other edges would have to make a constant again, which only a loop repays.
+    const bool stays = facts.isConstant ? isUsedInLoop(value) ||
+                                              (predecessors.size() == 1 && facts.nextUse != kNever)
+                                        : values_[value].liveInto == index;
+    if (!stays) file_.release(reg);
+  }
+  if (!needsEdgeMoves(block())) return;
+
+  reconcileHomes(primary);
+  Pressure spare;
+  if (isHeader) spare = {{makeRoomForLoop(kClasses[0]), makeRoomForLoop(kClasses[1])}};
+  placePhis();
+  if (isHeader) fetchLoopValues(spare);
+  states_[index].entry = file_.saveTo(saved_);
+}
+
+// Counting on a slot that a warm predecessor has not written would force a store on its edge.
+void Allocator::reconcileHomes(backend::Predecessor primary) {
+  for (const backend::Predecessor edge : block().predecessors.of(function_.predecessors)) {
+    if (edge.block >= blockIndex_ || edge.block == primary.block) continue;
+    for (const RegisterFile::Held& held : states_[edge.block].exit.of(saved_)) {
+      const Register reg = file_.registerOf(held.value);
+      if (!held.isAtHome && reg != Register::None) file_.forgetHome(reg);
+    }
+  }
+}
+
+/// Sends away as many of the values that the loop does not use as it needs registers for, so that
+/// none is reloaded on every trip. Returns how many registers the loop then leaves unused.
+int Allocator::makeRoomForLoop(RegisterClass kind) {
+  const Loop& loop = *openLoops_.back();
+  const RegisterSet ofKind = RegisterSet::of(kind);
+  int passingThrough = 0;
+  int usedAcrossCalls = 0;
+  for (const auto list : {liveness_.liveInto(blockIndex_), block().phis.of(function_.phis)}) {
+    for (const ValueId value : list) {
+      if (liveness_.values[value].registerClass != kind) continue;
+      passingThrough += isUsedInLoop(value) ? 0 : 1;
+      usedAcrossCalls += isUsedInLoop(value) && crossesCalls(value) ? 1 : 0;
+    }
+  }
+  // One register is kept back for a constant, or for a result that cannot share with an operand.
+  int room = (usable_ & ofKind).size() - (loop.pressure[kind] - passingThrough) - 1;
+  const bool calls = loop.callFrequency >= block().frequency * kFrequentCalls;
+  if (calls)
+    room = std::min(room, (usable_ & registers_.calleeSaved & ofKind).size() - usedAcrossCalls);
+
+  RegisterSet idle;
+  for (const Register reg : file_.occupied() & ofKind) {
+    const ValueId value = file_.holder(reg);
+    if (calls && !registers_.calleeSaved.contains(reg) &&
+        (!isUsedInLoop(value) || liveness_.values[value].isConstant)) {
+      file_.release(reg);
+    } else if (!isUsedInLoop(value)) {
+      idle.add(reg);
+    }
+  }
+  while (!idle.empty() && idle.size() > room) {
+    const Register victim = farthest(idle);
+    idle.remove(victim);
+    file_.release(victim);
+  }
+  if (!calls) return room - idle.size();
+  for (const Register reg : (file_.occupied() & ofKind) - registers_.calleeSaved) {
+    const Register safe =
+        chooseFree(file_.holder(reg), freeRegisters(kind) & registers_.calleeSaved);
+    if (safe != Register::None) file_.transfer(reg, safe);
+  }
+  return 0;
+}
+
+void Allocator::placePhis() {
+  llvm::SmallVector<ValueId, 8> homeless;
+  for (const ValueId phi : block().phis.of(function_.phis)) {
+    if (!liveness_.values[phi].isUsed) continue;
+    const Register reg = values_[phi].chosen;
+    const bool isExposed =
+        block().loopEnd != 0 && crossesCalls(phi) && !registers_.calleeSaved.contains(reg);
+    if (reg == Register::None || file_.occupied().contains(reg) || isExposed) {
+      homeless.push_back(phi);
+    } else {
+      file_.assign(reg, phi, false);
+    }
+  }
+  for (const ValueId phi : homeless) {
+    const RegisterClass kind = liveness_.values[phi].registerClass;
+    Register reg = chooseFree(phi, freeRegisters(kind), values_[phi].chosen);
+    if (reg == Register::None) {
+      reg = farthest(file_.occupied() & RegisterSet::of(kind));
+      if (distanceToUse(file_.holder(reg)) <= distanceToUse(phi))
+        continue;  // It starts in its slot.
+      file_.release(reg);
+    }
+    file_.assign(reg, phi, false);
+    values_[phi].chosen = reg;
+  }
+}
+
+/// Loads what an innermost loop uses before it starts, as far as there is room.
+void Allocator::fetchLoopValues(Pressure spare) {
+  const Loop& loop = *openLoops_.back();
+  if (!loop.isInnermost) return;
+  const bool calls = loop.callFrequency >= block().frequency * kFrequentCalls;
+  for (const Instruction& instruction : loop.instructions.of(function_.instructions)) {
+    for (const Operand& operand : function_.operandsOf(instruction)) {
+      if (!operand.isUse() || operand.isFixed || file_.registerOf(operand.value) != Register::None)
+        continue;
+      const Liveness::ValueFacts& facts = liveness_.values[operand.value];
+      int& room = spare[facts.registerClass];
+      // A live value is already counted in the loop's pressure, but a constant is not.
+      if (facts.isConstant ? calls || room < 0 : values_[operand.value].liveInto != blockIndex_)
+        continue;
+      RegisterSet candidates = freeRegisters(facts.registerClass);
+      if (calls) candidates = candidates & registers_.calleeSaved;
+      if (candidates.empty() || (!calls && room < -1)) continue;
+      file_.assign(chooseFree(operand.value, candidates), operand.value, true);
+      room -= facts.isConstant ? 1 : 0;
+    }
+  }
+}
+
+}  // namespace weir::regalloc

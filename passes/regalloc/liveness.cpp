@@ -1,0 +1,188 @@
+// Live-in lists come from walking back from each use to the definition, one value at a time. That
+// takes time in proportion to the lists, however irreducible the control flow. One backward scan
+// of each block then finds the rest.
+#include "passes/regalloc/liveness.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace weir::regalloc {
+namespace {
+
+class Analysis {
+ public:
+  Analysis(const MachineFunction& function, Liveness& result)
+      : function_(function),
+        result_(result),
+        values_(result.values),
+        marks_(function.values.size()) {}
+
+  void run() {
+    for (const ValueId id : IdRange<ValueId>(1, values_.size())) {
+      values_[id].registerClass = function_.values[id].registerClass();
+      values_[id].isConstant = function_.values[id].isConstant();
+    }
+    if (function_.blocks.size() > 1) findLiveIns();
+    for (auto block = static_cast<uint32_t>(function_.blocks.size()); block-- > 0;) scan(block);
+  }
+
+ private:
+  struct DistantUse {
+    uint32_t block;
+    uint32_t next;
+  };
+
+  void findLiveIns() {
+    // Definitions come before their uses in the block order. marks_ heads each value's uses.
+    std::vector<DistantUse> uses(1);
+    std::vector<ValueId> crossing;
+    uses.reserve(function_.instructions.size());
+    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+      const Block& block = function_.blocks[index];
+      for (const ValueId phi : block.phis.of(function_.phis)) values_[phi].block = index;
+      for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
+        for (const Operand& operand : function_.operandsOf(instruction)) {
+          Liveness::ValueFacts& value = values_[operand.value];
+          if (operand.role == Role::Def) value.block = index;
+          if (!operand.readsValue() || value.block == index || value.isConstant) continue;
+          uint32_t& head = marks_[operand.value];
+          if (head == 0) crossing.push_back(operand.value);
+          uses.push_back({index, std::exchange(head, static_cast<uint32_t>(uses.size()))});
+        }
+      }
+    }
+
+    std::vector<std::pair<uint32_t, ValueId>> found;
+    found.reserve(function_.blocks.size() * 8);
+    std::vector<ValueId> visited(function_.blocks.size());
+    llvm::SmallVector<uint32_t, 32> pending;
+    for (const ValueId value : crossing) {
+      const auto reach = [&](uint32_t block) {
+        if (std::exchange(visited[block], value) != value) pending.push_back(block);
+      };
+      visited[values_[value].block] = value;
+      for (uint32_t at = std::exchange(marks_[value], 0); at != 0; at = uses[at].next) {
+        reach(uses[at].block);
+      }
+      while (!pending.empty()) {
+        const uint32_t block = pending.pop_back_val();
+        found.emplace_back(block, value);
+        ++result_.blocks[block].liveIn.end;
+        for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
+          reach(edge.block);
+        }
+      }
+    }
+
+    uint32_t total = 0;
+    for (Liveness::BlockFacts& block : result_.blocks) {
+      const uint32_t count = std::exchange(block.liveIn, {total, total}).end;
+      total += count;
+    }
+    result_.lists.resize(total);
+    for (const auto& [block, value] : found)
+      result_.lists[result_.blocks[block].liveIn.end++] = value;
+  }
+
+  // live_ is a sparse set: marks_ holds each member's position in it, from 1.
+  bool insert(ValueId value) {
+    if (marks_[value] != 0) return false;
+    live_.push_back(value);
+    marks_[value] = static_cast<uint32_t>(live_.size());
+    ++pressure_[values_[value].registerClass];
+    return true;
+  }
+  bool erase(ValueId value) {
+    const uint32_t position = marks_[value];
+    if (position == 0) return false;
+    marks_[live_.back()] = position;
+    live_[position - 1] = live_.back();
+    live_.pop_back();
+    marks_[value] = 0;
+    --pressure_[values_[value].registerClass];
+    return true;
+  }
+
+  void scan(uint32_t index) {
+    const Block& block = function_.blocks[index];
+    for (const backend::Successor& edge : block.successors()) {
+      for (const ValueId value : result_.liveInto(edge.block)) insert(value);
+      hintAtPhis(edge);
+    }
+    for (uint32_t at = block.instructions.end; at-- > block.instructions.first;) {
+      scanInstruction(index, at);
+    }
+    for (const ValueId value : live_) marks_[value] = 0;
+    live_.clear();
+    pressure_ = {};
+  }
+
+  void hintAtPhis(const backend::Successor& edge) {
+    uint32_t argument = edge.firstArgument;
+    for (const ValueId phi : function_.blocks[edge.block].phis.of(function_.phis)) {
+      hint(function_.operands[argument++].value, edge.frequency, phi, Register::None);
+    }
+  }
+
+  void hint(ValueId id, float frequency, ValueId phi, Register reg) {
+    Liveness::ValueFacts& value = values_[id];
+    if (frequency < value.hintFrequency || id == phi) return;
+    value.hintFrequency = frequency;
+    value.hintPhi = phi;
+    value.hintRegister = reg;
+  }
+
+  void scanInstruction(uint32_t blockIndex, uint32_t at) {
+    const Block& block = function_.blocks[blockIndex];
+    const Instruction& instruction = function_.instructions[at];
+    const uint32_t first = instruction.firstOperand;
+    const uint32_t end = first + instruction.operandCount;
+    result_.blocks[blockIndex].pressure.raiseTo(pressure_);
+    for (uint32_t i = first; i < end; ++i) {
+      const Operand& operand = function_.operands[i];
+      if (operand.role == Role::Def) result_.operands[i].dies = !erase(operand.value);
+    }
+    if (instruction.isCall && !block.isCold) {
+      result_.blocks[blockIndex].callFrequency += block.frequency;
+      for (const ValueId value : live_) values_[value].callFrequency += block.frequency;
+    }
+    if (instruction.isSafepoint) recordReferences();
+    for (uint32_t i = end; i-- > first;) {
+      const Operand& operand = function_.operands[i];
+      if (!operand.readsValue()) continue;
+      Liveness::ValueFacts& value = values_[operand.value];
+      // Edges make the constants they pass, so those need no register beforehand.
+      if (value.isConstant && operand.role == Role::Argument) continue;
+      result_.operands[i] = {std::exchange(value.nextUse, at),
+                             !value.isConstant && insert(operand.value)};
+      value.isUsed = true;
+      if (operand.isFixed) hint(operand.value, block.frequency, ValueId::None, operand.reg);
+    }
+    result_.blocks[blockIndex].pressure.raiseTo(pressure_);
+  }
+
+  void recordReferences() {
+    const auto first = static_cast<uint32_t>(result_.lists.size());
+    for (const ValueId value : live_) {
+      if (function_.values[value].isReference()) result_.lists.push_back(value);
+    }
+    result_.safepointReferences.push_back({first, static_cast<uint32_t>(result_.lists.size())});
+  }
+
+  const MachineFunction& function_;
+  Liveness& result_;
+  IdVector<ValueId, Liveness::ValueFacts>& values_;
+  IdVector<ValueId, uint32_t> marks_;
+  llvm::SmallVector<ValueId, 32> live_;
+  Pressure pressure_;
+};
+
+}  // namespace
+
+Liveness::Liveness(const MachineFunction& function)
+    : values(function.values.size()),
+      operands(function.operands.size()),
+      blocks(function.blocks.size()) {
+  Analysis(function, *this).run();
+}
+
+}  // namespace weir::regalloc

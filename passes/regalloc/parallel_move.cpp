@@ -1,0 +1,41 @@
+#include "passes/regalloc/parallel_move.h"
+
+namespace weir::regalloc {
+
+void ParallelMove::flush(std::vector<Move>& out, Register scratch) {
+  if (pending_.size() <= 1) {
+    if (!pending_.empty()) out.push_back(pending_.pop_back_val());
+    return;
+  }
+  traffic_.resize(backend::kRegisterCount + valueCount_);
+  uint32_t position = 0;
+  for (const Move& move : pending_) {
+    ++trafficAt(move.from).readers;
+    trafficAt(move.to).writer = ++position;
+  }
+  for (const Move& move : pending_) drain(out, move.to, {}, scratch);
+  // Only cycles are left, and each of their locations has one reader.
+  for (const Move& move : pending_) {
+    if (trafficAt(move.to).writer == 0) continue;
+    out.push_back({move.to, Location::in(scratch)});
+    trafficAt(move.to).readers = 0;
+    drain(out, move.to, move.to, scratch);
+  }
+  pending_.clear();
+}
+
+/// Writes `to` if nothing still reads it, then the location that this frees, and so on.
+void ParallelMove::drain(std::vector<Move>& out, Location to, Location saved, Register scratch) {
+  while (trafficAt(to).writer != 0 && trafficAt(to).readers == 0) {
+    const Location from = pending_[std::exchange(trafficAt(to).writer, 0) - 1].from;
+    if (from == saved) {
+      out.push_back({Location::in(scratch), to});
+      return;
+    }
+    out.push_back({from, to});
+    --trafficAt(from).readers;
+    to = from;
+  }
+}
+
+}  // namespace weir::regalloc

@@ -1,0 +1,60 @@
+// Makes the registers at the end of each block what its successors expect.
+#include "passes/regalloc/allocator.h"
+
+namespace weir::regalloc {
+
+void Allocator::resolveEdges() {
+  result_.edgeMoves.resize(function_.blocks.size() * 2);
+  for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+    const Block& target = function_.blocks[index];
+    if (!needsEdgeMoves(target)) continue;
+    markLiveIns(index);
+    for (const backend::Predecessor edge : target.predecessors.of(function_.predecessors)) {
+      const auto first = static_cast<uint32_t>(result_.moves.size());
+      resolveEdge(edge, index);
+      result_.edgeMoves[(size_t{edge.block} * 2) + edge.successor] = {
+          first, static_cast<uint32_t>(result_.moves.size())};
+    }
+  }
+}
+
+void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target) {
+  const llvm::ArrayRef<ValueId> phis = function_.blocks[target].phis.of(function_.phis);
+  file_.restore(states_[edge.block].exit.of(saved_));
+  for (const ValueId phi : phis) values_[phi].chosen = Register::None;
+
+  RegisterSet busy = file_.occupied();
+  RegisterSet staysUnsaved;
+  for (const RegisterFile::Held& held : states_[target].entry.of(saved_)) {
+    busy.add(held.reg);
+    if (values_[held.value].liveInto != target && !liveness_.values[held.value].isConstant) {
+      values_[held.value].chosen = held.reg;
+      continue;
+    }
+    const Location from = file_.locationOf(held.value);
+    parallel_.add(from, Location::in(held.reg));
+    if (from.isRegister() && !held.isAtHome) staysUnsaved.add(from.reg);
+  }
+  for (const Register reg : file_.occupied() - staysUnsaved) {
+    const ValueId value = file_.holder(reg);
+    if (!file_.isAtHome(reg) && values_[value].liveInto == target) {
+      parallel_.add(Location::in(reg), Location::homeOf(value));
+    }
+  }
+  uint32_t argument = function_.edgeFrom(edge).firstArgument;
+  for (const ValueId phi : phis) {
+    const ValueId value = function_.operands[argument++].value;
+    if (!liveness_.values[phi].isUsed) continue;
+    const Register reg = values_[phi].chosen;
+    parallel_.add(file_.locationOf(value),
+                  reg == Register::None ? Location::homeOf(phi) : Location::in(reg));
+  }
+
+  // A free general register breaks a cycle faster than the scratch register, which is a float one.
+  const Register free = ((registers_.allocatable & RegisterSet::of(RegisterClass::General)) -
+                         registers_.calleeSaved - busy)
+                            .first();
+  parallel_.flush(result_.moves, free == Register::None ? registers_.scratch : free);
+}
+
+}  // namespace weir::regalloc

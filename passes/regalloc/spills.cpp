@@ -1,0 +1,176 @@
+#include "passes/regalloc/spills.h"
+
+#include <algorithm>
+#include <queue>
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace weir::regalloc {
+namespace {
+
+class SpillPlacer {
+ public:
+  SpillPlacer(const MachineFunction& function, const Liveness& liveness, Allocation& allocation,
+              llvm::function_ref<Register(ValueId)> registerOfPhi)
+      : function_(function),
+        liveness_(liveness),
+        allocation_(allocation),
+        registerOfPhi_(registerOfPhi),
+        spills_(function.values.size()) {}
+
+  void run() {
+    weighStores();
+    if (chooseEarlyStores()) moveStoresToDefinitions();
+    measureLifetimes();
+    assignSlots();
+  }
+
+ private:
+  struct Spill {
+    float storeFrequency = 0;
+    uint32_t start = kNever;
+    uint32_t end = 0;
+    bool hasSlot = false;
+    bool isStoredEarly = false;
+  };
+
+  void weighStores() {
+    const auto weigh = [this](llvm::ArrayRef<Move> moves, float frequency) {
+      for (const Move& move : moves) {
+        if (move.to.isRegister()) continue;
+        Spill& spill = spills_[move.to.home];
+        if (!std::exchange(spill.hasSlot, true)) spilled_.push_back(move.to.home);
+        spill.storeFrequency += frequency;
+      }
+    };
+    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+      const Block& block = function_.blocks[index];
+      const Span own{allocation_.firstMove[block.instructions.first],
+                     allocation_.firstMove[block.instructions.end]};
+      weigh(own.of(allocation_.moves), block.frequency);
+      for (uint32_t i = 0; i < block.successorCount; ++i) {
+        weigh(allocation_.movesOnEdge(index, i), block.successorStorage[i].frequency);
+      }
+    }
+  }
+
+  bool chooseEarlyStores() {
+    for (const ValueId phi : function_.phis) {
+      if (registerOfPhi_(phi) == Register::None) spills_[phi].storeFrequency = 0;
+    }
+    bool any = false;
+    for (const ValueId value : spilled_) {
+      const Block& home = function_.blocks[liveness_.values[value].block];
+      any |= spills_[value].isStoredEarly = spills_[value].storeFrequency > home.frequency;
+    }
+    return any;
+  }
+
+  void moveStoresToDefinitions() {
+    std::vector<Move> moves;
+    moves.reserve(allocation_.moves.size());
+    const auto size = [&] { return static_cast<uint32_t>(moves.size()); };
+    const auto keep = [&](llvm::ArrayRef<Move> old) {
+      for (const Move& move : old) {
+        if (!spills_[move.to.home].isStoredEarly) moves.push_back(move);
+      }
+    };
+    const auto store = [&](ValueId value, Register reg) {
+      if (spills_[value].isStoredEarly)
+        moves.push_back({Location::in(reg), Location::homeOf(value)});
+    };
+    for (const Block& block : function_.blocks) {
+      for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
+        const llvm::ArrayRef<Move> old = allocation_.movesBefore(at);
+        allocation_.firstMove[at] = size();
+        if (at == block.instructions.first) {
+          for (const ValueId phi : block.phis.of(function_.phis)) store(phi, registerOfPhi_(phi));
+        } else {
+          for (const Operand& operand : function_.operandsOf(function_.instructions[at - 1])) {
+            if (operand.role == Role::Def) store(operand.value, operand.reg);
+          }
+        }
+        keep(old);
+      }
+    }
+    allocation_.firstMove.back() = size();
+    for (Span& edge : allocation_.edgeMoves) {
+      const uint32_t first = size();
+      keep(edge.of(allocation_.moves));
+      edge = {first, size()};
+    }
+    allocation_.moves = std::move(moves);
+    for (backend::Root& root : allocation_.roots)
+      root.isInSlot |= spills_[root.value].isStoredEarly;
+  }
+
+  // Lifetimes are intervals in reverse postorder: in the final order, any value that is live into
+  // cold code would seem to last until the end.
+  void measureLifetimes() {
+    std::vector<uint32_t> starts(function_.blocks.size() + 1);
+    for (const Block& block : function_.blocks) starts[block.rank + 1] = block.instructions.size();
+    for (size_t rank = 1; rank < starts.size(); ++rank) starts[rank] += starts[rank - 1];
+    const auto cover = [this](ValueId value, uint32_t position) {
+      Spill& spill = spills_[value];
+      spill.start = std::min(spill.start, position);
+      spill.end = std::max(spill.end, position);
+    };
+    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+      const Block& block = function_.blocks[index];
+      const uint32_t start = starts[block.rank];
+      uint32_t earliest = start;
+      uint32_t latest = start;
+      for (const backend::Predecessor edge : block.predecessors.of(function_.predecessors)) {
+        const uint32_t edgePosition = starts[function_.blocks[edge.block].rank + 1] - 1;
+        earliest = std::min(earliest, edgePosition);
+        latest = std::max(latest, edgePosition);
+      }
+      for (const auto list : {liveness_.liveInto(index), block.phis.of(function_.phis)}) {
+        for (const ValueId value : list) {
+          cover(value, earliest);
+          cover(value, latest);
+        }
+      }
+      uint32_t position = start;
+      for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
+        for (const Operand& operand : function_.operandsOf(instruction))
+          cover(operand.value, position);
+        ++position;
+      }
+    }
+  }
+
+  void assignSlots() {
+    std::ranges::stable_sort(spilled_, {}, [this](ValueId value) { return spills_[value].start; });
+    allocation_.slots = IdVector<ValueId, uint32_t>(function_.values.size(), Allocation::kNoSlot);
+    using Tenancy = std::pair<uint32_t, uint32_t>;  // Its end, and the slot.
+    std::priority_queue<Tenancy, std::vector<Tenancy>, std::greater<>> tenancies;
+    for (const ValueId value : spilled_) {
+      uint32_t& slot = allocation_.slots[value];
+      if (!tenancies.empty() && tenancies.top().first < spills_[value].start) {
+        slot = tenancies.top().second;
+        tenancies.pop();
+      } else {
+        slot = allocation_.slotCount++;
+      }
+      tenancies.emplace(spills_[value].end, slot);
+    }
+  }
+
+  const MachineFunction& function_;
+  const Liveness& liveness_;
+  Allocation& allocation_;
+  llvm::function_ref<Register(ValueId)> registerOfPhi_;
+  IdVector<ValueId, Spill> spills_;
+  std::vector<ValueId> spilled_;
+};
+
+}  // namespace
+
+void placeSpills(const MachineFunction& function, const Liveness& liveness, Allocation& allocation,
+                 llvm::function_ref<Register(ValueId)> registerOfPhi) {
+  if (llvm::all_of(allocation.moves, [](const Move& move) { return move.to.isRegister(); })) return;
+  SpillPlacer(function, liveness, allocation, registerOfPhi).run();
+}
+
+}  // namespace weir::regalloc
