@@ -18,6 +18,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(ir)
+add_subdirectory(backend)
+add_subdirectory(passes)
+add_subdirectory(jit)
 
 if(WEIR_BUILD_TESTS)
   enable_testing()

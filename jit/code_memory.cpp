@@ -1,0 +1,83 @@
+#include "jit/code_memory.h"
+
+#include <cerrno>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <fmt/core.h>
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/Support/MathExtras.h>
+
+namespace weir {
+
+absl::StatusOr<std::unique_ptr<CodeMemory>> CodeMemory::create() {
+  const auto failure = [] { return absl::ErrnoToStatus(errno, "cannot map code memory"); };
+  const int file = memfd_create("weir-code", MFD_CLOEXEC);
+  if (file < 0) return failure();
+  const auto closer = llvm::make_scope_exit([file] { close(file); });
+  if (ftruncate(file, kCapacity) != 0) return failure();
+  void* writable = mmap(nullptr, kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (writable == MAP_FAILED) return failure();
+  void* executable = mmap(nullptr, kCapacity, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+  if (executable == MAP_FAILED) {
+    const absl::Status status = failure();
+    munmap(writable, kCapacity);
+    return status;
+  }
+  return std::unique_ptr<CodeMemory>(
+      new CodeMemory(static_cast<uint8_t*>(writable), static_cast<uint8_t*>(executable)));
+}
+
+CodeMemory::CodeMemory(uint8_t* writable, uint8_t* executable)
+    : writable_(writable), executable_(executable) {
+  addFree(0, kCapacity);
+}
+
+CodeMemory::~CodeMemory() {
+  munmap(writable_, kCapacity);
+  munmap(executable_, kCapacity);
+}
+
+void CodeMemory::addFree(size_t offset, size_t size) {
+  freeByOffset_.emplace(offset, size);
+  freeBySize_.emplace(size, offset);
+}
+
+void CodeMemory::removeFree(size_t offset, size_t size) {
+  freeByOffset_.erase(offset);
+  freeBySize_.erase({size, offset});
+}
+
+absl::StatusOr<std::span<const uint8_t>> CodeMemory::allocate(size_t size) {
+  size = llvm::alignTo(std::max(size, kGranule), kGranule);
+  const std::scoped_lock lock(mutex_);
+  const auto bestFit = freeBySize_.lower_bound({size, 0});
+  if (bestFit == freeBySize_.end()) {
+    return absl::ResourceExhaustedError(
+        fmt::format("the {} MiB of code memory are full", kCapacity >> 20));
+  }
+  const auto [available, offset] = *bestFit;
+  removeFree(offset, available);
+  if (available > size) addFree(offset + size, available - size);
+  return std::span<const uint8_t>(executable_ + offset, size);
+}
+
+void CodeMemory::release(std::span<const uint8_t> code) {
+  auto offset = static_cast<size_t>(code.data() - executable_);
+  size_t size = code.size();
+  const std::scoped_lock lock(mutex_);
+  if (const auto after = freeByOffset_.find(offset + size); after != freeByOffset_.end()) {
+    size += after->second;
+    removeFree(after->first, after->second);
+  }
+  if (auto before = freeByOffset_.lower_bound(offset); before != freeByOffset_.begin()) {
+    if (const auto [start, length] = *--before; start + length == offset) {
+      removeFree(start, length);
+      offset = start;
+      size += length;
+    }
+  }
+  addFree(offset, size);
+}
+
+}  // namespace weir

@@ -1,0 +1,75 @@
+#include "jit/generate_code.h"
+
+#include <fmt/core.h>
+
+#include "backend/listing.h"
+#include "backend/x86_64/target.h"
+#include "ir/analysis/frequencies.h"
+#include "ir/text/printer.h"
+#include "passes/regalloc/allocate_registers.h"
+#include "passes/regalloc/checker.h"
+
+namespace weir {
+namespace {
+
+absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Function& function,
+                                                     const backend::Target& target,
+                                                     const CompileOptions& options) {
+  const auto timed = [&](std::string_view phase, auto run) {
+    const PhaseTimes::Scope scope(options.pipeline.times, phase);
+    return run();
+  };
+  backend::RegisterFacts registers = target.registers;
+  if (options.fewRegisters) registers.allocatable = target.fewRegisters;
+
+  const Cfg cfg = timed("schedule", [&] { return Cfg(function); });
+  ensureFrequencies(function, cfg);
+  const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
+  backend::MachineFunction machine =
+      timed("select", [&] { return target.select(module, function, cfg, schedule); });
+  const backend::Allocation allocation =
+      timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });
+  if (options.pipeline.verify) {
+    if (const absl::Status status = regalloc::checkAllocation(machine, registers, allocation);
+        !status.ok()) {
+      return absl::InternalError(fmt::format("wrong register allocation in @{}: {}\n{}",
+                                             function.name(), std::string(status.message()),
+                                             printFunction(module, function)));
+    }
+  }
+  return timed("emit", [&] { return target.emit(module.model(), machine, allocation); });
+}
+
+}  // namespace
+
+const backend::Target& hostTarget() { return backend::x86_64::target(); }
+
+absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
+                                                              const backend::Target& target,
+                                                              const CompileOptions& options) {
+  if (absl::Status status = runPipeline(module, options.pipeline, Stage::Expanded); !status.ok()) {
+    return status;
+  }
+  std::vector<backend::ObjectCode> objects;
+  objects.reserve(module.functions().size());
+  for (Function& function : module.functions()) {
+    absl::StatusOr<backend::ObjectCode> object =
+        generateFunction(module, function, target, options);
+    if (!object.ok()) return object.status();
+    objects.push_back(*std::move(object));
+  }
+  return objects;
+}
+
+absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options) {
+  const auto objects = generateCode(module, hostTarget(), options);
+  if (!objects.ok()) return objects.status();
+  std::string text;
+  for (const FunctionId id : module.functionIds()) {
+    if (!text.empty()) text += '\n';
+    text += backend::printListing(hostTarget(), module, module[id], (*objects)[indexOf(id)]);
+  }
+  return text;
+}
+
+}  // namespace weir

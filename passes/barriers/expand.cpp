@@ -1,0 +1,81 @@
+#include "passes/barriers/expand.h"
+
+#include "ir/analysis/frequencies.h"
+#include "ir/edit/inliner.h"
+#include "ir/edit/sites.h"
+#include "ir/graph/gc_model.h"
+#include "passes/barriers/lower_objects.h"
+#include "passes/simplify/split_checks.h"
+
+namespace weir {
+namespace {
+
+NodeId buildGuard(Builder& builder, Guard guard, StateMask mask) {
+  if (guard == Guard::State) return builder.stateTest(mask);
+  NodeId any = builder.constant(Type::Bool, 0);
+  for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
+    const NodeId flag =
+        builder.emit({.op = Op::GcFlag, .type = Type::Bool, .immediate = rest & -rest});
+    any = builder.binary(Op::Or, any, flag);
+  }
+  return any;
+}
+
+NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
+  Function& function = builder.function();
+  const Node node = function[site];
+  const Barrier& barrier = model.barrierOf(node);
+  const Function& body = model.bodies[barrier.body];
+  const llvm::SmallVector<NodeId, 5> arguments(function.inputs(site));
+  if (node.guard() == Guard::None || barrier.mask == 0) {
+    return inlineBefore(builder, site, body, arguments);
+  }
+
+  const RegionId head = node.control;
+  const RegionId exit = function.splitBefore(site);
+  const bool hasResult = node.type != Type::Void;
+  const NodeId result = hasResult ? function.addPhi(exit, node.type) : NodeId::None;
+  // In the active version some barrier is needed, and this one is as likely as any.
+  const double probability = function[head].version == Version::Active ? 0.5 : kActiveProbability;
+  const RegionId start = function.addRegionLike(head);
+  function[start].frequency *= static_cast<float>(probability);
+  function[start].name = function.addName(body.nameOf(body[Function::kEntry].name));
+
+  builder.setLine(node.line);
+  builder.appendTo(head);
+  builder.branch(buildGuard(builder, node.guard(), barrier.mask), probability);
+  function.addEdge(head, start);
+  function.addEdge(head, exit, llvm::ArrayRef(arguments).take_front(hasResult ? 1 : 0));
+  builder.appendTo(start);
+  inlineUntil(builder, body, arguments, exit);
+  return result;
+}
+
+// Loaded references have only now become decodes, which comparisons and encodes can see through.
+void foldDecodes(Builder& builder) {
+  Function& function = builder.function();
+  function.resolveForwarding();
+  for (const NodeId id : function.nodeIds()) {
+    const Node& node = function[id];
+    if ((node.op != Op::Cmp && node.op != Op::Encode) || function[node.in[0]].op != Op::Decode) {
+      continue;
+    }
+    if (const NodeId folded = builder.refold(id); folded != id) function.replace(id, folded);
+  }
+}
+
+}  // namespace
+
+void expand(const Module& module, Function& function) {
+  splitChecks(module, function);
+  ensureFrequencies(function);
+  lowerObjects(module, function);
+  Builder builder(function);
+  for (const NodeId site :
+       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; })) {
+    replaceSite(function, site, expandBarrier(module.model(), builder, site));
+  }
+  foldDecodes(builder);
+}
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+#include "passes/barriers/expose_slow_paths.h"
+
+#include "ir/analysis/frequencies.h"
+#include "ir/edit/inliner.h"
+#include "ir/edit/sites.h"
+#include "passes/barriers/object_size.h"
+#include "passes/simplify/split_checks.h"
+
+namespace weir {
+namespace {
+
+// %o = new S   =>   %memory = allocate(size); %o = init S %memory
+void exposeAllocation(const Module& module, Builder& builder, NodeId site) {
+  Function& function = builder.function();
+  const GcModel& model = module.model();
+  const bool isArray = function[site].op == Op::NewArray;
+  const NodeId length = function[site].in[0];
+  const NodeId size = buildObjectSize(module, builder, function[site], length);
+  const NodeId memory = inlineBefore(builder, site, model.bodies[model.allocate], size);
+  function[site].op = isArray ? Op::InitArray : Op::Init;
+  function[site].variant = 0;
+  function.setInputs(site, llvm::ArrayRef<NodeId>({memory, length}).take_front(isArray ? 2 : 1));
+}
+
+}  // namespace
+
+void exposeSlowPaths(const Module& module, Function& function) {
+  splitChecks(module, function);
+  ensureFrequencies(function);
+  const GcModel& model = module.model();
+  Builder builder(function);
+  const auto hasSlowPath = [](const Node& node) {
+    return node.op == Op::Safepoint || node.op == Op::New || node.op == Op::NewArray;
+  };
+  for (const NodeId site : findSitesBackwards(function, hasSlowPath)) {
+    if (function[site].op == Op::Safepoint) {
+      inlineBefore(builder, site, model.bodies[model.poll], {});
+      function.remove(site);
+    } else {
+      exposeAllocation(module, builder, site);
+    }
+  }
+}
+
+}  // namespace weir

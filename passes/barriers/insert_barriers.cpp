@@ -1,0 +1,123 @@
+#include "passes/barriers/insert_barriers.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/analysis/frequencies.h"
+#include "ir/analysis/schedule.h"
+#include "ir/graph/access.h"
+#include "passes/barriers/object_size.h"
+#include "passes/simplify/split_checks.h"
+
+namespace weir {
+namespace {
+
+class BarrierInserter {
+ public:
+  BarrierInserter(const Module& module, Function& function)
+      : module_(module), model_(module.model()), function_(function), builder_(function) {}
+
+  void run() {
+    if (has(BarrierSite::RefComparison)) guardComparisons();
+    for (const NodeId id : function_.nodeIds()) {
+      if (isAccess(function_[id].op)) guardAccess(id);
+    }
+  }
+
+ private:
+  bool has(BarrierSite site) const {
+    return llvm::any_of(model_.barriers, [site](const Barrier& b) { return b.site == site; });
+  }
+
+  /// Emits the barriers of a site, and returns what they make of the first argument.
+  NodeId apply(BarrierSite site, llvm::SmallVector<NodeId, 5> arguments) {
+    for (size_t i = 0; i < model_.barriers.size(); ++i) {
+      const Barrier& barrier = model_.barriers[i];
+      if (barrier.site != site) continue;
+      const Type type = model_.bodies[barrier.body].resultType();
+      const Guard guard = barrier.mask == 0 ? Guard::None : Guard::Flag;
+      const NodeId id = builder_.emit({.op = Op::Barrier,
+                                       .type = type,
+                                       .variant = static_cast<uint8_t>(guard),
+                                       .immediate = static_cast<int64_t>(i)},
+                                      arguments);
+      if (type != Type::Void) arguments[0] = id;
+    }
+    return arguments[0];
+  }
+
+  void guardAccess(NodeId id) {
+    const Access access(module_, function_, id);
+    builder_.insertBefore(id);
+    const NodeId object = apply(access.objectSite(), {access.object});
+    function_.inputs(id).front() = object;
+    if (!access.holdsReference()) return;
+
+    const NodeId offset = access.index == NodeId::None
+                              ? builder_.constant(Type::I64, access.offset)
+                              : buildElementOffset(model_, builder_, access.storage, access.index);
+    NodeId value = access.value;
+    if (access.writes()) {
+      if (!function_[value].isConstant(0)) value = apply(BarrierSite::StoredRef, {value});
+      function_.inputs(id).back() = value;
+      apply(BarrierSite::BeforeRefStore, {object, offset});
+    }
+    if (access.reads && has(access.resultSite())) {
+      // The users must get the filtered result, so the access moves into a new node.
+      Node moved = function_[id];
+      moved.name = NameId::None;
+      const NodeId raw = builder_.emit(moved, llvm::SmallVector<NodeId, 4>(function_.inputs(id)));
+      const NodeId result = access.compares() ? apply(access.resultSite(),
+                                                      {raw, object, offset, access.expected, value})
+                                              : apply(access.resultSite(), {raw, object, offset});
+      builder_.insertAfter(id);
+      function_.replace(id, result);
+    } else {
+      builder_.insertAfter(id);
+    }
+    if (access.writes()) apply(BarrierSite::AfterRefStore, {object, offset, value});
+  }
+
+  bool comparesObjects(const Node& node) const {
+    return node.op == Op::Cmp && function_[node.in[0]].type == Type::Ref &&
+           function_[node.in[0]].op != Op::Const && function_[node.in[1]].op != Op::Const;
+  }
+
+  // A comparison floats, but its barrier needs a place: it takes the one it was scheduled for.
+  void guardComparisons() {
+    bool any = false;
+    for (const NodeId id : function_.nodeIds()) any |= comparesObjects(function_[id]);
+    if (!any) return;
+    const Cfg cfg(function_);
+    ensureFrequencies(function_, cfg);
+    const Schedule schedule(function_, cfg);
+    for (const RegionId region : cfg.order()) {
+      NodeId nextPinned = function_[region].first;
+      for (const NodeId id : schedule.nodesIn(region)) {
+        const Node node = function_[id];
+        if (id == nextPinned) nextPinned = node.next;
+        if (!comparesObjects(node)) continue;
+        builder_.insertBefore(nextPinned);
+        const NodeId same =
+            builder_.emit({.op = Op::Same, .type = Type::Bool}, {node.in[0], node.in[1]});
+        const NodeId equal = apply(BarrierSite::RefComparison, {same, node.in[0], node.in[1]});
+        const int64_t negate = node.condition() == Condition::Ne ? 1 : 0;
+        function_.replace(id, builder_.binary(Op::Xor, equal, negate));
+      }
+    }
+  }
+
+  const Module& module_;
+  const GcModel& model_;
+  Function& function_;
+  Builder builder_;
+};
+
+}  // namespace
+
+void insertBarriers(const Module& module, Function& function) {
+  if (module.model().barriers.empty()) return;
+  splitChecks(module, function);
+  BarrierInserter(module, function).run();
+}
+
+}  // namespace weir

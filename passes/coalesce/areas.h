@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "ir/analysis/cfg.h"
+#include "passes/coalesce/guards.h"
+
+namespace weir {
+
+/// Connected regions with no safepoint in them, so that the state on entry holds throughout.
+struct Area {
+  std::vector<RegionId> regions;  // In reverse postorder.
+  std::vector<Edge> entries;      // Each as its source and the position of the successor there.
+  std::vector<NodeId> guards;
+  StateMask mask = 0;
+};
+
+/// Splits regions so that each run of guards is apart from the safepoints and the code around it.
+void isolateGuardRuns(const Module& module, Function& function, const Guards& guards);
+
+/// The areas where a test on each entry is cheaper than the guards inside.
+std::vector<Area> findProfitableAreas(const Module& module, const Function& function,
+                                      const Cfg& cfg, const Guards& guards);
+
+}  // namespace weir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/graph/module.h"
+
+namespace weir {
+
+/// Puts runs of barriers and hand-written state checks behind one masked test of the state word.
+void coalesce(const Module& module, Function& function);
+
+}  // namespace weir

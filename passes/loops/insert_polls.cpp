@@ -1,0 +1,61 @@
+// Every cycle of the control flow has a back edge, and every cycle of calls enters a function that
+// itself calls. A poll at each bounds the time between two polls by the size of the code. A call is
+// no substitute in a loop, because its callee may be a leaf, which does not poll.
+#include "passes/loops/insert_polls.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/analysis/frequencies.h"
+#include "ir/edit/counted_loop.h"
+#include "ir/edit/sites.h"
+#include "passes/simplify/split_checks.h"
+
+namespace weir {
+namespace {
+
+void lowerFill(Builder& builder, NodeId fill) {
+  Function& function = builder.function();
+  const Type element = function[fill].storage;
+  const llvm::SmallVector<NodeId, 4> inputs(function.inputs(fill));
+  insertCountedLoop(builder, fill, inputs[1], inputs[2], 1, [&](NodeId index) {
+    builder.emit({.op = Op::StoreElem, .storage = element, .variant = Node::kUnchecked},
+                 {inputs[0], index, inputs[3]});
+  });
+  function.remove(fill);
+}
+
+}  // namespace
+
+void insertPolls(const Module& module, Function& function) {
+  splitChecks(module, function);
+  ensureFrequencies(function);
+  Builder builder(function);
+  for (const NodeId fill :
+       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Fill; })) {
+    lowerFill(builder, fill);
+  }
+
+  const Cfg cfg(function);
+  IdVector<RegionId, uint8_t> polls(function.regionCount());
+  bool calls = false;
+  for (const NodeId id : function.nodeIds()) {
+    if (function[id].op == Op::Safepoint) polls[function[id].control] = 1;
+    calls |= function[id].op == Op::Call;
+  }
+  const auto pollBefore = [&](NodeId id) {
+    builder.insertBefore(id);
+    builder.emit({.op = Op::Safepoint});
+  };
+  if (calls && polls[Function::kEntry] == 0) pollBefore(function[Function::kEntry].first);
+  for (const RegionId region : cfg.order()) {
+    for (uint32_t i = 0; i < function[region].successors.size(); ++i) {
+      const RegionId header = function[region].successors[i].region;
+      if (!cfg.isBackEdge(region, header) || polls[region] != 0 || polls[header] != 0) continue;
+      const bool isOnlyEdge = function[region].successors.size() == 1;
+      const RegionId latch = isOnlyEdge ? region : function.splitEdge(region, i);
+      pollBefore(function[latch].last);
+    }
+  }
+}
+
+}  // namespace weir

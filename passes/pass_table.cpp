@@ -1,0 +1,65 @@
+#include "passes/pass_table.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
+
+#include "passes/barriers/expand.h"
+#include "passes/barriers/expose_slow_paths.h"
+#include "passes/barriers/insert_barriers.h"
+#include "passes/coalesce/coalesce.h"
+#include "passes/coalesce/combine_flags.h"
+#include "passes/loops/insert_polls.h"
+#include "passes/simplify/simplify.h"
+#include "passes/simplify/split_checks.h"
+
+namespace weir {
+namespace {
+
+constexpr std::array kPasses = {
+    Pass{"checks", "split null, bounds and divisor checks off their operations", splitChecks},
+    Pass{"simplify", "peepholes, value numbering, redundant checks and dead code", simplify},
+    Pass{"polls", "poll in every loop and recursion", insertPolls, Stage::Source, Stage::Polled},
+    Pass{"slow-paths", "give polls and allocations their cold edges", exposeSlowPaths,
+         Stage::Polled, Stage::SlowPaths},
+    Pass{"barriers", "insert the GC model's barriers, each behind its own flag", insertBarriers,
+         Stage::SlowPaths, Stage::Barriers},
+    // A poll added later could fall between a test and the code that relies on it.
+    Pass{"combine-flags", "turn flag reads into masked tests of one state word", combineFlags,
+         Stage::Polled},
+    Pass{"coalesce", "version runs of barriers behind one test", coalesce, Stage::SlowPaths},
+    Pass{"expand", "expand the barriers that are left, and lower objects to raw memory", expand,
+         Stage::Barriers, Stage::Expanded},
+};
+
+}  // namespace
+
+llvm::ArrayRef<Pass> allPasses() { return kPasses; }
+
+PassList defaultPasses(BarrierMode mode) {
+  return *parsePassList(
+      mode == BarrierMode::Separate
+          ? "checks,simplify,polls,slow-paths,barriers,expand"
+          : "checks,simplify,polls,slow-paths,barriers,combine-flags,coalesce,simplify,expand");
+}
+
+absl::StatusOr<PassList> parsePassList(std::string_view names) {
+  llvm::SmallVector<llvm::StringRef, 16> parts;
+  llvm::StringRef(names).split(parts, ',', -1, false);
+  PassList passes;
+  for (const llvm::StringRef part : parts) {
+    const std::string_view name = part.trim();
+    const auto* found = std::ranges::find(kPasses, name, &Pass::name);
+    if (found == kPasses.end()) {
+      std::array<std::string_view, kPasses.size()> known;
+      std::ranges::transform(kPasses, known.begin(), &Pass::name);
+      return absl::InvalidArgumentError(
+          fmt::format("unknown pass '{}'; the passes are {}", name, fmt::join(known, ", ")));
+    }
+    passes.push_back(found);
+  }
+  return passes;
+}
+
+}  // namespace weir

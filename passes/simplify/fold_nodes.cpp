@@ -1,0 +1,238 @@
+#include "passes/simplify/fold_nodes.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/graph/evaluate.h"
+#include "ir/graph/peepholes.h"
+
+namespace weir {
+namespace {
+
+class NodeFolder {
+ public:
+  NodeFolder(Function& function, const Cfg& cfg)
+      : function_(function),
+        cfg_(cfg),
+        builder_(function),
+        firstNewNode_(function.nodeCount()),
+        facts_(function.nodeCount()) {}
+
+  bool run() {
+    function_.resetValueNumbers();
+    for (const RegionId region : cfg_.order()) {
+      region_ = region;
+      if (isCutOff()) {
+        while (!function_[region].successors.empty()) function_.removeEdge(region, 0);
+        continue;
+      }
+      foldPhis();
+      learnFromBranch();
+      for (const NodeId id : function_.chain(region)) foldPinned(id);
+      for (const Edge edge : function_[region].successors) {
+        for (const NodeId phi : function_[edge.region].phis) canonicalizeInput(phi, edge.index);
+      }
+    }
+    return removedEdge_;
+  }
+
+ private:
+  /// A fact holds in the region that it names, from where it was learnt, and in all it dominates.
+  struct Facts {
+    RegionId nonZeroIn = RegionId::None;
+    RegionId zeroIn = RegionId::None;
+    bool isCanonical = false;
+  };
+
+  bool holdsHere(RegionId region) const {
+    return region != RegionId::None && cfg_.dominates(region, region_);
+  }
+
+  bool isCutOff() const {
+    return removedEdge_ && llvm::all_of(function_[region_].predecessors, [this](Edge edge) {
+             return cfg_.dominates(region_, edge.region);
+           });
+  }
+
+  bool needsFolding(NodeId id) const {
+    return indexOf(id) < firstNewNode_ && !isPinned(function_[id].op) && !facts_[id].isCanonical;
+  }
+
+  /// Folds the pure nodes under `root`, inputs first.
+  NodeId canonical(NodeId root) {
+    root = function_.resolve(root);
+    if (!needsFolding(root)) return root;
+    pending_.push_back(root);
+    while (!pending_.empty()) {
+      const NodeId id = pending_.back();
+      for (NodeId& input : function_.inputs(id)) {
+        input = function_.resolve(input);
+        if (!needsFolding(input)) continue;
+        pending_.push_back(input);
+        break;
+      }
+      if (pending_.back() != id) continue;
+      pending_.pop_back();
+      facts_[id].isCanonical = true;
+      if (const NodeId folded = builder_.refold(id); folded != id) function_.replace(id, folded);
+    }
+    return function_.resolve(root);
+  }
+
+  void canonicalizeInput(NodeId id, size_t index) {
+    const NodeId input = canonical(function_.inputs(id)[index]);
+    function_.inputs(id)[index] = input;
+  }
+
+  void foldPhis() {
+    if (region_ == Function::kEntry || cfg_.isLoopHeader(region_)) return;
+    llvm::erase_if(function_[region_].phis, [this](NodeId phi) {
+      if (!llvm::all_equal(function_.inputs(phi))) return false;
+      function_.replace(phi, function_.inputs(phi)[0]);
+      return true;
+    });
+  }
+
+  void learn(NodeId value, bool isNonZero) {
+    RegionId& where = isNonZero ? facts_.grownTo(value).nonZeroIn : facts_.grownTo(value).zeroIn;
+    if (!holdsHere(where)) where = region_;
+  }
+
+  void learnFromBranch() {
+    if (function_[region_].predecessors.size() != 1) return;
+    const Edge edge = function_[region_].predecessors[0];
+    const Node& branch = function_[function_[edge.region].last];
+    if (branch.op != Op::Branch || cfg_.isBackEdge(edge.region, region_)) return;
+    const bool outcome = edge.index == 0;
+    learn(branch.in[0], outcome);
+    if (const Node& test = function_[branch.in[0]]; comparesWithZero(test)) {
+      learn(test.in[0], outcome == (test.condition() == Condition::Ne));
+    }
+  }
+
+  bool comparesWithZero(const Node& test) const {
+    return test.op == Op::Cmp && isEquality(test.condition()) &&
+           function_[test.in[1]].isConstant(0) && !isFloat(function_[test.in[1]].type);
+  }
+
+  std::optional<bool> isNonZero(NodeId id) const {
+    const Node& node = function_[id];
+    if (node.op == Op::Const) return node.immediate != 0;
+    if (node.op == Op::New || node.op == Op::NewArray || node.op == Op::Init ||
+        node.op == Op::InitArray) {
+      return true;
+    }
+    if (facts_.covers(id) && holdsHere(facts_[id].nonZeroIn)) return true;
+    if (facts_.covers(id) && holdsHere(facts_[id].zeroIn)) return false;
+    if (!comparesWithZero(node) || function_[node.in[0]].op == Op::Cmp) return std::nullopt;
+    const std::optional<bool> operand = isNonZero(node.in[0]);
+    if (!operand) return std::nullopt;
+    return *operand == (node.condition() == Condition::Ne);
+  }
+
+  void foldPinned(NodeId id) {
+    for (size_t i = 0; i < function_[id].inputCount; ++i) canonicalizeInput(id, i);
+    const Node& node = function_[id];
+    if (node.isChecked()) return;
+    switch (node.op) {
+      case Op::Branch: foldBranch(id); break;
+      case Op::Length: foldLength(id); break;
+      case Op::Div:
+      case Op::Rem: foldDivision(id); break;
+      case Op::CheckBounds:
+      case Op::CheckRange: foldRangeCheck(id); break;
+      default:
+        if (isRawAccess(node.op)) foldAddress(function_, id);
+        if (isCheck(node.op)) foldZeroCheck(id);
+    }
+  }
+
+  /// For a node whose result, or success, follows from its inputs alone.
+  void reuseDominating(NodeId id) {
+    NodeId& known = function_.numbered(function_[id]);
+    if (known == NodeId::None || !holdsHere(function_[known].control)) {
+      known = id;
+    } else if (function_[id].type == Type::Void) {
+      function_.remove(id);
+    } else {
+      function_.replace(id, known);
+    }
+  }
+
+  void foldZeroCheck(NodeId id) {
+    const NodeId value = function_[id].in[0];
+    if (isNonZero(value) == true) {
+      function_.remove(id);
+    } else {
+      learn(value, true);
+    }
+  }
+
+  void foldRangeCheck(NodeId id) {
+    const Node& check = function_[id];
+    const Node& value = function_[check.in[0]];
+    const Node& limit = function_[check.in[1]];
+    const bool areConstant = value.op == Op::Const && limit.op == Op::Const;
+    if ((areConstant &&
+         holds(ruleOf(check.op).passes, Type::I32, value.immediate, limit.immediate)) ||
+        (check.op == Op::CheckRange && (value.isConstant(0) || check.in[0] == check.in[1]))) {
+      function_.remove(id);
+    } else {
+      reuseDominating(id);
+    }
+  }
+
+  void foldLength(NodeId id) {
+    const Node& array = function_[function_[id].in[0]];
+    if (array.op == Op::NewArray || array.op == Op::InitArray) {
+      function_.replace(id, array.in[array.inputCount - 1]);
+    } else {
+      reuseDominating(id);
+    }
+  }
+
+  void foldDivision(NodeId id) {
+    const Node& node = function_[id];
+    const Node& dividend = function_[node.in[0]];
+    const Node& divisor = function_[node.in[1]];
+    if (dividend.op == Op::Const && divisor.op == Op::Const && divisor.immediate != 0) {
+      const int64_t result = evaluate(node, node.type, dividend.immediate, divisor.immediate);
+      function_.replace(id, builder_.constant(node.type, result));
+    } else {
+      reuseDominating(id);
+    }
+  }
+
+  void foldBranch(NodeId id) {
+    Node& branch = function_[id];
+    // branch !c, a, b => branch c, b, a
+    if (const Node& test = function_[branch.in[0]];
+        test.op == Op::Xor && function_[test.in[1]].isConstant(1)) {
+      branch.in[0] = test.in[0];
+      function_.swapSuccessors(region_);
+    }
+    const std::optional<bool> outcome = isNonZero(branch.in[0]);
+    if (!outcome) return;
+    function_.removeEdge(region_, *outcome ? 1 : 0);
+    function_.remove(id);
+    builder_.appendTo(region_);
+    builder_.emit({.op = Op::Jump});
+    removedEdge_ = true;
+  }
+
+  Function& function_;
+  const Cfg& cfg_;
+  Builder builder_;
+  uint32_t firstNewNode_;
+  IdVector<NodeId, Facts> facts_;
+  llvm::SmallVector<NodeId, 32> pending_;
+  RegionId region_ = Function::kEntry;
+  bool removedEdge_ = false;
+};
+
+}  // namespace
+
+bool foldNodes(const Module& /*module*/, Function& function, const Cfg& cfg) {
+  return NodeFolder(function, cfg).run();
+}
+
+}  // namespace weir

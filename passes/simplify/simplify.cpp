@@ -1,0 +1,49 @@
+#include "passes/simplify/simplify.h"
+
+#include "ir/analysis/cfg.h"
+#include "passes/simplify/fold_nodes.h"
+#include "passes/simplify/remove_dead_code.h"
+#include "passes/simplify/remove_redundant_phis.h"
+
+namespace weir {
+namespace {
+
+// A round settles all that flows forward. Only what comes back round a loop needs another, so the
+// bound costs little and keeps the pass linear.
+constexpr int kMostRounds = 4;
+
+void removeUnreachable(Function& function, const Cfg& cfg) {
+  for (const RegionId region : function.regionIds()) {
+    if (!function[region].isRemoved() && !cfg.isReachable(region)) function.removeRegion(region);
+  }
+}
+
+void mergeStraightLines(Function& function, const Cfg& cfg) {
+  for (const RegionId region : cfg.order()) {
+    while (function[function[region].last].op == Op::Jump) {
+      const Region& next = function[function[region].successors[0].region];
+      if (next.predecessors.size() != 1 || !next.phis.empty()) break;
+      function.mergeSuccessorInto(region);
+    }
+  }
+}
+
+}  // namespace
+
+void simplify(const Module& module, Function& function) {
+  Cfg cfg(function);
+  if (cfg.hasLoops()) removeRedundantPhis(function);
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (foldNodes(module, function, cfg)) {
+      cfg = Cfg(function);
+      removeUnreachable(function, cfg);
+    }
+    if (!cfg.hasLoops() && round > 0) break;
+    if (!removeRedundantPhis(function)) break;
+  }
+  function.resolveForwarding();
+  removeDeadCode(module, function, cfg);
+  mergeStraightLines(function, cfg);
+}
+
+}  // namespace weir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/graph/module.h"
+
+namespace weir {
+
+/// Peepholes, value numbering, and the removal of redundant checks, phis, branches and dead code.
+void simplify(const Module& module, Function& function);
+
+}  // namespace weir
