@@ -21,6 +21,7 @@ add_subdirectory(ir)
 add_subdirectory(backend)
 add_subdirectory(passes)
 add_subdirectory(jit)
+add_subdirectory(runtime)
 
 if(WEIR_BUILD_TESTS)
   enable_testing()
