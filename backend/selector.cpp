@@ -61,8 +61,8 @@ void Selector::layOutBlocks() {
     block.region = id;
     block.rank = cfg_.rank(id) - 1;
     block.frequency = region.frequency;
-    block.isCold = order[i].group != 0 &&
-                   (region.frequency < kHotFrequency || region.version == Version::Active);
+    block.isCold =
+        order[i].group != 0 && (region.frequency < kHotFrequency || isCollecting(region.version));
     for (const Edge edge : region.successors) {
       const uint32_t index = block.successorCount++;
       block.successorStorage[index] = {blockOf[edge.region], 0, function_.edgeFrequency(id, index)};

@@ -29,5 +29,5 @@ weir_library(weir_ir
     text/literal.cpp
     text/parser.cpp
     text/printer.cpp
-  DEPENDS weir_llvm_support fmt::fmt absl::status absl::statusor absl::strings)
+  DEPENDS weir_llvm_support fmt::fmt absl::int128 absl::status absl::statusor absl::strings)
 target_include_directories(weir_ir PRIVATE ${PROJECT_BINARY_DIR})

@@ -38,6 +38,10 @@ uint64_t entry(void* thread, uint64_t argument, uint64_t /*unused*/, uint64_t /*
   return (stateOf(thread).driver->*kSlowPath)(stateOf(thread), argument);
 }
 
+uint64_t heal(void* thread, uint64_t value, uint64_t object, uint64_t offset) {
+  return stateOf(thread).driver->heal(stateOf(thread), value, object, offset);
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Runtime>> Runtime::create(Options options) {
@@ -72,6 +76,7 @@ RuntimeBindings Runtime::bindings() {
           {std::string(preset::kAllocate), entry<&Driver::allocate>},
           {std::string(preset::kFlushSatb), entry<&Driver::flushSatb>},
           {std::string(preset::kEvacuate), entry<&Driver::evacuate>},
+          {std::string(preset::kHeal), heal},
           {std::string(preset::kLoadWeak), entry<&Driver::loadWeak>}};
 }
 

@@ -55,6 +55,7 @@ void X86Emitter::emitOperation() {
     case Opcode::Sar: return emitShift();
     case Opcode::Div:
     case Opcode::Rem: return emitDivision();
+    case Opcode::MulHigh: return as_.imul(general(2));
     case Opcode::Neg: return emitNegation();
     case Opcode::SignExtend:
       return withSource(1, [this](const Xbyak::Operand& from) { as_.movsxd(wide(reg(0)), from); });

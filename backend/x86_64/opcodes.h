@@ -19,9 +19,10 @@ enum class Opcode : uint8_t {
   Shl,
   Shr,
   Sar,
-  // def, dividend in rax, divisor.
+  // def, the left operand in rax, the right one.
   Div,
   Rem,
+  MulHigh,
   // def, source.
   Neg,
   SignExtend,

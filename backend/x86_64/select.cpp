@@ -45,6 +45,9 @@ class X86Selector final : public Selector {
       case Op::Sar: return selectShift(id, Opcode::Sar);
       case Op::Div:
       case Op::Rem: return selectDivision(id);
+      case Op::MulHigh:
+        emit(Opcode::MulHigh, n.type).def(id, kRdx).use(n.in[1], kRax).use(n.in[0]).clobber(kRax);
+        return;
       case Op::Neg: emit(Opcode::Neg, n.type).def(id).use(n.in[0]); return;
       case Op::Bitcast: emit(Opcode::Bitcast, n.type).def(id).use(n.in[0]); return;
       case Op::Sext:

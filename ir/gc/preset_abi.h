@@ -34,11 +34,11 @@ inline constexpr uint32_t kFirstStructTag = 32;
 
 inline constexpr unsigned kRegionShift = 18;
 
-/// Entries that a SATB buffer holds past its limit. Code writes first and checks afterwards, so a
-/// run of up to this many barriers needs one check.
+/// Entries that a SATB buffer holds past its limit, so that a run of barriers needs only one check.
+/// The cursor may be past the limit at any time.
 inline constexpr unsigned kSatbSlack = 64;
 
-/// What the thread register points to.
+/// What the thread register points to. `marking` is never set together with another state bit.
 struct Thread {
   StateMask state = 0;
   std::array<uint8_t, kStateBitCount> flags{};  // The same bits, one byte each, as 0 or 1.
@@ -65,6 +65,10 @@ inline constexpr std::string_view kAllocate = "allocate";
 inline constexpr std::string_view kFlushSatb = "flush_satb";
 /// evacuate(object) -> its copy, for an object in the collection set that was not seen forwarded.
 inline constexpr std::string_view kEvacuate = "evacuate";
+/// heal(value, object, offset) -> the copy of `value`, which is in the collection set and was
+/// loaded from that slot. It makes the copy if there is none, and puts it in the slot by
+/// compare-and-swap.
+inline constexpr std::string_view kHeal = "heal";
 /// load_weak(object) -> what a weak load of the non-null `object` gives: null if it is dead, else
 /// the object, kept alive and resolved.
 inline constexpr std::string_view kLoadWeak = "load_weak";

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include <absl/numeric/int128.h>
 #include <llvm/Support/ErrorHandling.h>
 
 namespace weir {
@@ -46,6 +47,7 @@ uint64_t integerOperation(Op op, Type type, int64_t a, int64_t b) {
     case Op::Add: return left + right;
     case Op::Sub: return left - right;
     case Op::Mul: return left * right;
+    case Op::MulHigh: return absl::Int128High64(absl::int128(a) * b);
     case Op::Neg: return 0 - left;
     case Op::Div: return b == -1 ? 0 - left : a / b;
     case Op::Rem: return b == -1 ? 0 : a % b;

@@ -26,8 +26,10 @@ inline constexpr std::array<std::string_view, 5> kStageNames = {"source", "polle
                                                                 "barriers", "expanded"};
 
 /// Which copy of coalesced code a region belongs to.
-enum class Version : uint8_t { Shared, Idle, Active };
-inline constexpr std::array<std::string_view, 3> kVersionNames = {"", "idle", "active"};
+enum class Version : uint8_t { Shared, Idle, Active, Marking, Forwarding };
+inline constexpr std::array<std::string_view, 5> kVersionNames = {"", "idle", "active", "marking",
+                                                                  "forwarding"};
+constexpr bool isCollecting(Version version) { return version >= Version::Active; }
 
 /// One end of a control edge: the region there, and the edge's position in that region's list.
 struct Edge {

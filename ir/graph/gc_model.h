@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,33 @@ enum class BarrierSite : uint8_t {
   LoadedWeakRef,   // (value, object, offset) -> value
   RefCas,          // (swapped, object, offset, expected, value) -> swapped
   RefComparison,   // (same, a, b) -> same
+  BatchStep,       // Never inserted: batching puts it in place of another barrier.
+};
+
+/// The facts that allow a barrier to be dropped. docs/barriers.md has the argument for each.
+struct Elisions {
+  enum class Repeats : uint8_t { Stay, KeepFirst, KeepLast };
+
+  /// Its object was allocated since the last safepoint, and has not escaped.
+  bool onFreshObject = false;
+  /// The reference that it filters, or that was stored, is null.
+  bool onNull = false;
+  /// Its result is only compared with null.
+  bool onNullTest = false;
+  /// Of several on one slot, or one filtered object, with no safepoint between them.
+  Repeats repeats = Repeats::Stay;
+  /// For a field it gets offset 0, so that all fields of an object count as one slot.
+  bool coversObject = false;
+};
+
+/// The steps, as indexes of barriers, that do the work of a run of logging barriers with one check
+/// for room and with the log's cursor as a value.
+struct Batching {
+  uint32_t read;     // () -> cursor
+  uint32_t reserve;  // (cursor) -> cursor with room for `entries`; the cursor has been committed
+  uint32_t append;   // (cursor, object, offset) -> cursor
+  uint32_t commit;   // (cursor)
+  uint32_t entries;
 };
 
 struct Barrier {
@@ -32,6 +60,8 @@ struct Barrier {
   BarrierSite site;
   StateMask mask;  // The barrier does nothing while none of these is set. 0: it always runs.
   FunctionId body{};
+  Elisions elisions{};
+  std::optional<Batching> batching{};
 };
 
 /// A slow path in the runtime, called by `gc.call`. It preserves every register.
@@ -73,6 +103,8 @@ struct GcModel {
   ThreadLayout thread{};
   std::vector<RuntimeEntry> entries;
   std::vector<Barrier> barriers;
+  /// Whether no other state bit is ever set together with `marking`.
+  bool marksAlone = false;
 
   /// The barriers, the poll and the allocator, written once as IR in lowered forms.
   Module bodies{*this};
@@ -90,8 +122,8 @@ struct GcModel {
 
   /// Whether the thread's GC state may change, and objects move, while `node` runs.
   bool maySafepoint(const Node& node) const {
-    return node.op == Op::GcCall ? entryOf(node).isSafepoint
-                                 : hasEffect(node.op, OpInfo::kSafepoint);
+    if (node.op == Op::GcCall) return entryOf(node).isSafepoint;
+    return hasEffect(node.op, OpInfo::kSafepoint) && !node.isLeafCall();
   }
 
   /// Whether `node` must run even if nothing uses its result.

@@ -25,6 +25,8 @@ struct Node {
   static constexpr uint8_t kUnchecked = 1;
   static constexpr uint8_t kStatedProbability = 1;
   static constexpr uint8_t kLeavesLoop = 2;
+  static constexpr uint8_t kBounded = 4;
+  static constexpr uint8_t kLeaf = 1;
 
   Op op = Op::Dead;
   Type type = Type::Void;
@@ -46,6 +48,9 @@ struct Node {
   unsigned indexShift() const { return variant; }
   bool isChecked() const { return hasEffect(op, OpInfo::kChecked) && variant != kUnchecked; }
 
+  /// Whether a call is known never to reach a safepoint.
+  bool isLeafCall() const { return op == Op::Call && variant == kLeaf; }
+
   StateMask mask() const { return static_cast<StateMask>(immediate); }
   FieldId field() const { return static_cast<FieldId>(immediate); }
   StructId structId() const { return static_cast<StructId>(immediate); }
@@ -56,9 +61,11 @@ struct Node {
   bool hasStatedProbability() const { return (variant & kStatedProbability) != 0; }
   /// Whether one edge of a branch ends a loop. Such an edge is unlikely, yet not cold.
   bool leavesLoop() const { return (variant & kLeavesLoop) != 0; }
+  /// Whether a branch repeats its loop so few times that the loop needs no poll.
+  bool isBounded() const { return op == Op::Branch && (variant & kBounded) != 0; }
   void setProbability(double probability, bool stated) {
     immediate = std::bit_cast<int64_t>(probability);
-    variant = (variant & kLeavesLoop) | (stated ? kStatedProbability : 0);
+    variant = (variant & (kLeavesLoop | kBounded)) | (stated ? kStatedProbability : 0);
   }
 
   bool isConstant(int64_t value) const { return op == Op::Const && immediate == value; }

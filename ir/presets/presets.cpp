@@ -22,25 +22,34 @@ struct BarrierRow {
   std::string_view kind;
   BarrierSite site;
   StateMask mask;
+  Elisions elisions{};
 };
+
+using Repeats = Elisions::Repeats;
+constexpr Elisions kResolving{.onFreshObject = true, .onNull = true, .repeats = Repeats::KeepFirst};
+constexpr BarrierRow kSatb{"satb",
+                           "SATB",
+                           BarrierSite::BeforeRefStore,
+                           kMarking,
+                           {.onFreshObject = true, .repeats = Repeats::KeepFirst}};
 
 constexpr StateMask kWeakMask = kMarking | kHasForwarded | kWeakRoots;
 
 constexpr std::array kShenandoah = {
-    BarrierRow{"lrb", "LRB", BarrierSite::LoadedRef, kHasForwarded},
+    BarrierRow{"lrb", "LRB", BarrierSite::LoadedRef, kHasForwarded, {.onNullTest = true}},
     BarrierRow{"weak", "LRB", BarrierSite::LoadedWeakRef, kWeakMask},
     BarrierRow{"cas", "LRB", BarrierSite::RefCas, kHasForwarded},
-    BarrierRow{"satb", "SATB", BarrierSite::BeforeRefStore, kMarking},
+    kSatb,
 };
 
 constexpr std::array kBrooks = {
-    BarrierRow{"wb", "WB", BarrierSite::WrittenObject, kHasForwarded},
-    BarrierRow{"rb", "WB", BarrierSite::ReadObject, kHasForwarded},
-    BarrierRow{"rb_value", "WB", BarrierSite::StoredRef, kHasForwarded},
+    BarrierRow{"wb", "WB", BarrierSite::WrittenObject, kHasForwarded, kResolving},
+    BarrierRow{"rb", "WB", BarrierSite::ReadObject, kHasForwarded, kResolving},
+    BarrierRow{"rb_value", "WB", BarrierSite::StoredRef, kHasForwarded, kResolving},
     BarrierRow{"acmp", "WB", BarrierSite::RefComparison, kHasForwarded},
     BarrierRow{"weak", "WB", BarrierSite::LoadedWeakRef, kWeakMask},
     BarrierRow{"cas", "WB", BarrierSite::RefCas, kHasForwarded},
-    BarrierRow{"satb", "SATB", BarrierSite::BeforeRefStore, kMarking},
+    kSatb,
 };
 
 llvm::ArrayRef<BarrierRow> barriersOf(Collector collector) {
@@ -74,6 +83,7 @@ void describeLayout(GcModel& model) {
       {std::string(kAllocate), {Type::I64}, Type::Ptr, true},
       {std::string(kFlushSatb), {}, Type::Void, false},
       {std::string(kEvacuate), {Type::Ref}, Type::Ref, false},
+      {std::string(kHeal), {Type::Ref, Type::Ref, Type::I64}, Type::Ref, false},
       {std::string(kLoadWeak), {Type::Ref}, Type::Ref, false},
   };
 }
@@ -103,6 +113,19 @@ FunctionId bodyNamed(const GcModel& model, std::string_view name) {
   llvm_unreachable("every preset barrier has a body");
 }
 
+// A batch that starts just below the limit, and one plain barrier after it, fit in the slack.
+void addSatbBatching(GcModel& model) {
+  const size_t satb = model.barriers.size() - 1;
+  const auto step = [&](std::string_view name) {
+    model.barriers.push_back({std::string(name), std::string(kSatb.kind), BarrierSite::BatchStep, 0,
+                              bodyNamed(model, name)});
+    return static_cast<uint32_t>(model.barriers.size() - 1);
+  };
+  const Batching batching{step("satb_cursor"), step("satb_reserve"), step("satb_append"),
+                          step("satb_commit"), kSatbSlack - 1};
+  model.barriers[satb].batching = batching;
+}
+
 }  // namespace
 
 std::unique_ptr<GcModel> createModel(const Options& options) {
@@ -116,8 +139,10 @@ std::unique_ptr<GcModel> createModel(const Options& options) {
   for (const BarrierRow& row : barriersOf(options.collector)) {
     if (!options.onlyKind.empty() && options.onlyKind != row.kind) continue;
     model->barriers.push_back({std::string(row.name), std::string(row.kind), row.site, row.mask,
-                               bodyNamed(*model, row.name)});
+                               bodyNamed(*model, row.name), row.elisions});
+    if (row.name == kSatb.name) addSatbBatching(*model);
   }
+  model->marksAlone = true;
   return model;
 }
 

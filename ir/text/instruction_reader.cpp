@@ -258,6 +258,10 @@ class InstructionReader {
   void readAttribute() {
     if (hasEffect(node_.op, OpInfo::kChecked) && tokens_.acceptWord("unchecked")) {
       node_.variant = Node::kUnchecked;
+    } else if (node_.op == Op::Call && tokens_.acceptWord("leaf")) {
+      node_.variant = Node::kLeaf;
+    } else if (node_.op == Op::Branch && tokens_.acceptWord("bounded")) {
+      node_.variant |= Node::kBounded;
     } else if (node_.op == Op::Barrier && tokens_.acceptWord("combined")) {
       node_.variant = static_cast<uint8_t>(Guard::State);
     } else if (node_.op == Op::Barrier && tokens_.acceptWord("unguarded")) {

@@ -36,7 +36,7 @@ NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
   const bool hasResult = node.type != Type::Void;
   const NodeId result = hasResult ? function.addPhi(exit, node.type) : NodeId::None;
   // In the active version some barrier is needed, and this one is as likely as any.
-  const double probability = function[head].version == Version::Active ? 0.5 : kActiveProbability;
+  const double probability = isCollecting(function[head].version) ? 0.5 : kActiveProbability;
   const RegionId start = function.addRegionLike(head);
   function[start].frequency *= static_cast<float>(probability);
   function[start].name = function.addName(body.nameOf(body[Function::kEntry].name));

@@ -118,6 +118,13 @@ Address Driver::evacuate(ThreadState& thread, Address object) {
   return result.object;
 }
 
+Address Driver::heal(ThreadState& thread, Address value, Address object, uint64_t offset) {
+  Address copy = resolve(value);
+  if (copy == value) copy = evacuate(thread, value);
+  if (copy != value) context_.heap.slots().replace(object + offset, value, copy);
+  return copy;
+}
+
 Address Driver::loadWeak(ThreadState& thread, Address object) {
   thread.count(&MutatorCounts::weakLoads);
   const Heap& heap = context_.heap;

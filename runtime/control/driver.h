@@ -31,6 +31,7 @@ class Driver {
   Address allocate(ThreadState& thread, size_t size);
   void flushSatb(ThreadState& thread);
   Address evacuate(ThreadState& thread, Address object);
+  Address heal(ThreadState& thread, Address value, Address object, uint64_t offset);
   Address loadWeak(ThreadState& thread, Address object);
 
   // What Runtime and Mutator offer under the same names.
