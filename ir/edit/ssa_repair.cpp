@@ -106,7 +106,7 @@ void SsaRepair::settleMerge(NodeId variable, RegionId region) {
     values.push_back(settledValue(variable, edge.region));
   }
   NodeId& value = reaching_[region].value;
-  if (value == NodeId::None && llvm::all_equal(values)) {
+  if (value == NodeId::None && !values.empty() && llvm::all_equal(values)) {
     value = values[0];
     return;
   }

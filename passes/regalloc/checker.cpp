@@ -159,7 +159,7 @@ class Checker {
     const llvm::ArrayRef<ValueId> phis = function_.blocks[edge.block].phis.of(function_.phis);
     if (phis.empty()) return;
     llvm::SmallDenseMap<uint32_t, Contents, 16> fed;
-    llvm::SmallDenseMap<uint32_t, bool, 16> isPhi;
+    llvm::DenseMap<uint32_t, bool> isPhi;
     for (size_t i = 0; i < phis.size(); ++i) {
       fed[indexOf(function_.operands[edge.firstArgument + i].value)].push_back(phis[i]);
       isPhi[indexOf(phis[i])] = true;
