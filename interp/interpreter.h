@@ -1,0 +1,128 @@
+// The reference interpreter. It runs a graph at any stage, on the same memory, thread state and
+// slow paths as compiled code, and shares no lowering with the passes: polls and barriers that a
+// function does not have yet, it applies by itself. So it can judge them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "interp/counts.h"
+#include "interp/heap_monitor.h"
+#include "interp/plan.h"
+
+namespace weir::interp {
+
+/// The frames of one thread. Values are held in the form of evaluate.h, a `narrow` in its heap
+/// encoding.
+class Interpreter {
+ public:
+  // A call past either limit traps with stack-overflow.
+  static constexpr size_t kMostFrames = size_t{1} << 18;
+  static constexpr size_t kMostValues = size_t{1} << 26;
+
+  /// `thread` is what the thread register would hold.
+  Interpreter(const ModulePlan& plan, void* thread, HeapMonitor* monitor = nullptr);
+
+  /// As CompiledModule::invoke. Fails where compiled code would go wrong silently: an operation
+  /// marked unchecked needed its check, or the monitor refused a reference.
+  absl::StatusOr<Outcome> call(FunctionId function, std::span<const uint64_t> arguments);
+
+  /// Visits and updates each live reference. Any thread may call it while this one is at a
+  /// safepoint.
+  void visitRoots(const RootVisitor& visitor);
+
+  Counts counts() const;
+
+ private:
+  using Values = llvm::SmallVector<int64_t, 8>;
+
+  struct Frame {
+    const FunctionPlan* plan;
+    size_t base;  // A node's value is at this index plus its id.
+    RegionId region = RegionId::None;
+    NodeId current = NodeId::None;  // None at the start of the region.
+    const NodeId* next = nullptr;
+  };
+
+  /// A field, an element or raw memory, and what is done to it.
+  struct Operation {
+    Op op;
+    Type storage;
+    unsigned sizeShift;
+    bool isObject;  // Whether `base` is a reference.
+    int64_t base;
+    int64_t offset;
+    int64_t expected = 0;
+    int64_t value = 0;
+  };
+
+  /// Thrown, like a Trap, to end a call.
+  struct Fault {
+    std::string message;
+  };
+
+  // Control flow and values: interpreter.cpp.
+  int64_t run(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments);
+  void pushFrame(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments);
+  void enter(RegionId region, bool mayRepeat);
+  void follow(uint32_t successor);
+  void callFunction(NodeId id, const Node& node);
+  int64_t execute(NodeId id, const Node& node);
+  int64_t divide(const Node& node);
+  void check(const Node& node);
+  Values inputValues(NodeId id) const;
+  [[noreturn]] void trap(TrapKind kind) const;
+  [[noreturn]] void fault(std::string_view problem) const;
+  void require(bool condition, const Node& node, TrapKind kind) const;
+  const Frame& innermostProgramFrame() const;
+
+  // The collector's side: barriers.cpp.
+  int64_t loadThreadByte(int32_t offset);
+  bool testFlag(StateMask bit);
+  bool passesGuard(Guard guard, StateMask mask);
+  int64_t runBarrier(const Barrier& barrier, Guard guard, llvm::ArrayRef<int64_t> arguments);
+  int64_t applyBarriers(BarrierSite site, Values arguments);
+  int64_t compareReferences(const Node& node);
+  int64_t callRuntime(NodeId id, const Node& node);
+  void poll() { run(plan_.body(model_.poll), {}); }
+
+  // Objects and raw memory: objects.cpp.
+  int64_t allocate(const Node& node);
+  int64_t initialise(const Node& node, int64_t memory, int64_t length);
+  int64_t sizeOf(const Node& node, int64_t length) const;
+  uint64_t tagOf(int64_t object) const;
+  bool isArray(int64_t object) const;
+  int64_t lengthOf(const Node& node, int64_t array);
+  int64_t accessObject(NodeId id, const Node& node);
+  void fill(NodeId id, const Node& node);
+  int64_t accessRaw(NodeId id, const Node& node);
+  int64_t performWithBarriers(Operation operation);
+  int64_t perform(const Operation& operation);
+  void consultMonitor(const Operation& operation);
+
+  const FunctionPlan& running() const { return *frames_.back().plan; }
+  int64_t valueOf(NodeId id) const {
+    const Node& node = running().function[id];
+    if (node.op == Op::Const) return node.immediate;
+    if (node.op == Op::Thread) return std::bit_cast<int64_t>(thread_);
+    return values_[frames_.back().base + indexOf(id)];
+  }
+  void define(NodeId id, int64_t value) { values_[frames_.back().base + indexOf(id)] = value; }
+
+  const ModulePlan& plan_;
+  const GcModel& model_;
+  void* thread_;
+  HeapMonitor* monitor_;
+  std::vector<Frame> frames_;
+  std::vector<int64_t> values_;
+  Counts counts_;  // Without those by name, which the next two hold by number.
+  std::vector<uint64_t> entryCalls_;
+  std::vector<uint64_t> regionRuns_;
+};
+
+}  // namespace weir::interp
