@@ -1,0 +1,73 @@
+#include "runtime/execution/launch.h"
+
+#include <system_error>
+#include <thread>
+
+#include <fmt/core.h>
+
+namespace weir::runtime {
+namespace {
+
+/// A value of any type that stays good across safepoints. Only an attached thread may use it.
+class KeptValue {
+ public:
+  KeptValue(Runtime& runtime, Type type, uint64_t bits)
+      : encoding_(type == Type::Narrow ? runtime.encoding() : RefEncoding{RefMode::Wide}),
+        bits_(bits) {
+    if (isReference(type)) handle_.emplace(runtime, encoding_.decode(bits));
+  }
+
+  uint64_t get() const { return handle_ ? encoding_.encode(handle_->get()) : bits_; }
+
+ private:
+  RefEncoding encoding_;
+  uint64_t bits_;
+  std::optional<Handle> handle_;
+};
+
+absl::Status runOnThreads(unsigned count, const std::function<void(unsigned)>& work) {
+  std::vector<std::jthread> others;
+  try {
+    for (unsigned index = 1; index < count; ++index) others.emplace_back(work, index);
+  } catch (const std::system_error& error) {
+    return absl::ResourceExhaustedError(fmt::format("cannot start a thread: {}", error.what()));
+  }
+  work(0);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Outcome>> launch(Runtime& runtime, Program& program,
+                                            const Invocation& invocation) {
+  std::optional<KeptValue> shared;
+  if (invocation.setup) {
+    Mutator mutator(runtime);
+    const absl::StatusOr<Outcome> outcome = program.call(mutator, *invocation.setup, {});
+    if (!outcome.ok()) return outcome.status();
+    if (outcome->trap) return std::vector{*outcome};
+    shared.emplace(runtime, program.module()[*invocation.setup].resultType(), outcome->bits);
+    // Entered afresh, a held phase covers all that the setup built.
+    if (const std::optional<HeldPhase> phase = runtime.options().heldPhase) {
+      if (absl::Status status = runtime.holdPhase(*phase); !status.ok()) return status;
+    }
+  }
+
+  std::vector<absl::StatusOr<Outcome>> ends(invocation.threads);
+  const absl::Status started = runOnThreads(invocation.threads, [&](unsigned index) {
+    Mutator mutator(runtime);
+    std::vector<uint64_t> arguments = invocation.arguments;
+    if (shared) arguments.insert(arguments.begin(), shared->get());
+    ends[index] = program.call(mutator, invocation.entry, arguments);
+  });
+  if (!started.ok()) return started;
+
+  std::vector<Outcome> outcomes;
+  for (const absl::StatusOr<Outcome>& end : ends) {
+    if (!end.ok()) return end.status();
+    outcomes.push_back(*end);
+  }
+  return outcomes;
+}
+
+}  // namespace weir::runtime
