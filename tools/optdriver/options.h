@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "passes/pass_table.h"
+#include "runtime/options.h"
+
+namespace weir::optdriver {
+
+enum class Command : uint8_t { Compile, ListPasses, Run, Bench };
+enum class Emit : uint8_t { Ir, Graph, Assembly };
+enum class EngineKind : uint8_t { Native, Interpreter };
+
+/// The command line, checked. An empty optional is an option that was not given.
+struct Options {
+  Command command = Command::Compile;
+  std::string input;  // "-" is standard input.
+
+  std::optional<PassList> passes;
+  std::optional<BarrierMode> barriers;
+  bool printAfterAll = false;
+  bool timePasses = false;
+  bool verify = false;
+  bool fewRegisters = false;
+
+  /// Compiling alone uses only the collector and the reference mode.
+  runtime::Options runtime;
+
+  Emit emit = Emit::Ir;
+  std::string output;  // "-" is standard output.
+
+  std::string entry;
+  std::string setup;  // Empty for none.
+  std::vector<std::string> arguments;
+  EngineKind engine = EngineKind::Native;
+  unsigned threads = 1;
+  bool counts = false;
+  bool gcLog = false;
+  bool gcStatistics = false;
+  bool json = false;
+
+  /// The input as messages name it.
+  std::string inputName() const { return input == "-" ? "<stdin>" : input; }
+};
+
+/// Exits by itself after --help, --version or an unknown option.
+absl::StatusOr<Options> parseCommandLine(std::span<char*> words);
+
+}  // namespace weir::optdriver
