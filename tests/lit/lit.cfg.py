@@ -1,0 +1,31 @@
+"""Configures lit. RUN lines are bash, and may use FileCheck, not, count and split-file, and:
+
+%optdriver [run|bench]   optdriver with --verify
+%exits N COMMAND...      fails unless the command exits with status N
+%cases                   the folder of programs with known results
+"""
+
+import os
+import shlex
+from typing import Any
+
+import lit.formats
+
+config: Any = globals()["config"]
+
+config.name = "Weir"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".weir", ".test"]
+config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
+config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])
+
+
+def source_path(name: str) -> str:
+    return shlex.quote(os.path.join(config.test_source_root, name))
+
+
+config.substitutions += [
+    (r"%optdriver( run| bench|)", r"timeout 120 optdriver\1 --verify"),
+    ("%exits", source_path("exits.sh")),
+    ("%cases", source_path("cases")),
+]
