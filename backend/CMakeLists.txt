@@ -2,6 +2,7 @@ weir_library(weir_backend
   SOURCES
     block_order.cpp
     emitter.cpp
+    fill_plan.cpp
     listing.cpp
     selector.cpp
   DEPENDS weir_ir)

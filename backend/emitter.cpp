@@ -7,9 +7,10 @@ constexpr uint32_t kNoBlock = UINT32_MAX;
 
 }  // namespace
 
-Emitter::Emitter(const MachineFunction& function, const Allocation& allocation)
+Emitter::Emitter(const MachineFunction& function, const Allocation& allocation, Cpu cpu)
     : function_(function),
       allocation_(allocation),
+      cpu_(cpu),
       destinations_(function.blocks.size()),
       labelCount_(static_cast<uint32_t>(function.blocks.size())) {}
 

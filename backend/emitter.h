@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "backend/allocation.h"
+#include "backend/cpu.h"
 #include "backend/object_code.h"
 
 namespace weir::backend {
@@ -15,7 +16,7 @@ enum class Label : uint32_t {};
 /// Until finish() the offsets in the object code hold labels, as jumps may still change size.
 class Emitter {
  public:
-  Emitter(const MachineFunction& function, const Allocation& allocation);
+  Emitter(const MachineFunction& function, const Allocation& allocation, Cpu cpu);
   Emitter(const Emitter&) = delete;
   Emitter& operator=(const Emitter&) = delete;
   virtual ~Emitter() = default;
@@ -39,6 +40,7 @@ class Emitter {
 
   const MachineFunction& function() const { return function_; }
   const Allocation& allocation() const { return allocation_; }
+  Cpu cpu() const { return cpu_; }
 
   Label newLabel() { return static_cast<Label>(labelCount_++); }
   Label trapLabel(TrapKind kind, uint32_t line);
@@ -79,6 +81,7 @@ class Emitter {
 
   const MachineFunction& function_;
   const Allocation& allocation_;
+  Cpu cpu_;
   ObjectCode code_;
   std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
   std::vector<Detour> detours_;

@@ -86,6 +86,7 @@ struct Instruction {
   bool isCall : 1 = false;  // Destroys the caller-saved registers.
   bool isSafepoint : 1 = false;
   bool readsFlags : 1 = false;  // The moves before it must leave the flags alone.
+  uint16_t byteCount = 0;       // Of a short fill.
   uint32_t firstOperand = 0;
   uint32_t operandCount = 0;
   int32_t displacement = 0;

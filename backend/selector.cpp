@@ -4,8 +4,10 @@
 #include <cmath>
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include "backend/block_order.h"
+#include "backend/fill_plan.h"
 #include "ir/graph/evaluate.h"
 
 namespace weir::backend {
@@ -23,12 +25,13 @@ int64_t remainderFunction(Type type) {
 }  // namespace
 
 Selector::Selector(const Module& module, const Function& function, const Cfg& cfg,
-                   const Schedule& schedule, const CallingConvention& convention)
+                   const Schedule& schedule, const CallingConvention& convention, Cpu cpu)
     : module_(module),
       function_(function),
       cfg_(cfg),
       schedule_(schedule),
       convention_(convention),
+      cpu_(cpu),
       facts_(function.nodeCount()) {}
 
 MachineFunction Selector::run() {
@@ -239,6 +242,22 @@ ValueId Selector::heapBase() {
 
 Type Selector::widthOf(Type type) const {
   return model().rawSizeShiftOf(type) == 3 ? Type::I64 : Type::I32;
+}
+
+std::optional<uint16_t> Selector::shortFillBytes(NodeId fill, uint32_t widestStore) const {
+  const Node& count = node(inputs(fill)[2]);
+  const unsigned shift = model().rawSizeShiftOf(node(fill).storage);
+  const uint64_t most = (kMostInlineStores * widestStore) >> shift;
+  if (count.op != Op::Const || static_cast<uint64_t>(count.immediate) > most) return std::nullopt;
+  const int64_t bytes = count.immediate << shift;
+  if (!llvm::isInt<32>(node(fill).immediate + bytes)) return std::nullopt;
+  return static_cast<uint16_t>(bytes);
+}
+
+std::optional<int64_t> Selector::fillPattern(NodeId fill) const {
+  const Node& value = node(inputs(fill)[1]);
+  if (value.op != Op::Const) return std::nullopt;
+  return repeated(value.immediate, model().rawSizeShiftOf(node(fill).storage));
 }
 
 }  // namespace weir::backend

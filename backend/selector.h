@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backend/calling_convention.h"
+#include "backend/cpu.h"
 #include "backend/machine_function.h"
 #include "ir/analysis/schedule.h"
 #include "ir/graph/gc_model.h"
@@ -16,7 +17,7 @@ namespace weir::backend {
 class Selector {
  public:
   Selector(const Module& module, const Function& function, const Cfg& cfg, const Schedule& schedule,
-           const CallingConvention& convention);
+           const CallingConvention& convention, Cpu cpu);
   Selector(const Selector&) = delete;
   Selector& operator=(const Selector&) = delete;
   virtual ~Selector() = default;
@@ -81,6 +82,7 @@ class Selector {
   }
 
   const GcModel& model() const { return module_.model(); }
+  Cpu cpu() const { return cpu_; }
   const Node& node(NodeId id) const { return function_[id]; }
   llvm::ArrayRef<NodeId> inputs(NodeId id) const { return function_.inputs(id); }
 
@@ -88,6 +90,8 @@ class Selector {
   NodeId withoutNoOps(NodeId id) const;
   ValueId valueOf(NodeId id);
   ValueId heapBase();
+  /// An integer that no node stands for.
+  ValueId newValue() { return machine_.values.add(); }
   /// Whether an instruction selected so far needs the node's value.
   bool isUsed(NodeId id) const { return facts_[id].value != ValueId::None; }
   bool hasOneUse(NodeId id) const { return schedule_.useCount(id) == 1; }
@@ -96,6 +100,11 @@ class Selector {
   bool canFold(NodeId id) const { return hasOneUse(id) && facts_[id].epoch == epoch_; }
   /// The integer type as wide as `type` is in a register or in memory.
   Type widthOf(Type type) const;
+
+  /// The size of a `fill_raw` that is constant and short enough to be stored inline.
+  std::optional<uint16_t> shortFillBytes(NodeId fill, uint32_t widestStore) const;
+  /// The value of a `fill_raw`, repeated over 64 bits, if it is a constant.
+  std::optional<int64_t> fillPattern(NodeId fill) const;
 
  private:
   struct Facts {
@@ -116,6 +125,7 @@ class Selector {
   const Cfg& cfg_;
   const Schedule& schedule_;
   const CallingConvention& convention_;
+  Cpu cpu_;
   MachineFunction machine_;
   IdVector<NodeId, Facts> facts_;
   ValueId heapBase_ = ValueId::None;

@@ -7,6 +7,7 @@
 
 #include "backend/allocation.h"
 #include "backend/calling_convention.h"
+#include "backend/cpu.h"
 #include "backend/object_code.h"
 #include "backend/stubs.h"
 #include "ir/analysis/schedule.h"
@@ -26,10 +27,12 @@ struct Target {
   RegisterSet fewRegisters;
   CallingConvention convention;
 
-  MachineFunction (*select)(const Module&, const Function&, const Cfg&, const Schedule&);
-  ObjectCode (*emit)(const GcModel&, const MachineFunction&, const Allocation&);
+  /// The processor that this process runs on. For the host's target only.
+  Cpu (*detectCpu)();
+  MachineFunction (*select)(const Module&, const Function&, const Cfg&, const Schedule&, Cpu);
+  ObjectCode (*emit)(const GcModel&, const MachineFunction&, const Allocation&, Cpu);
   /// `entries` has the function behind each runtime entry of the model.
-  Stubs (*emitStubs)(const GcModel&, llvm::ArrayRef<RuntimeFunction> entries);
+  Stubs (*emitStubs)(const GcModel&, llvm::ArrayRef<RuntimeFunction> entries, Cpu);
   /// Points the call that returns to `returnOffset` at the code `distance` bytes from there.
   void (*patchCall)(std::span<uint8_t> code, uint32_t returnOffset, int64_t distance);
   /// `nameTarget` names where a direct jump or call goes, given the offsets of its end and target.

@@ -15,6 +15,7 @@ namespace weir {
 struct Engine::State {
   const GcModel& model;
   const backend::Target& target;
+  backend::Cpu cpu;
   std::unique_ptr<CodeMemory> memory;
   backend::Stubs stubs;
   const uint8_t* stubCode;
@@ -38,7 +39,8 @@ struct Engine::State {
 };
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
-                                                       const RuntimeBindings& bindings) {
+                                                       const RuntimeBindings& bindings,
+                                                       backend::Cpu cpu) {
   std::vector<RuntimeFunction> entries;
   for (const RuntimeEntry& entry : model.entries) {
     const auto found = bindings.find(entry.name);
@@ -49,12 +51,12 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
   }
   absl::StatusOr<std::unique_ptr<CodeMemory>> memory = CodeMemory::create();
   if (!memory.ok()) return memory.status();
-  backend::Stubs stubs = hostTarget().emitStubs(model, entries);
+  backend::Stubs stubs = hostTarget().emitStubs(model, entries, cpu);
   const auto code = (*memory)->allocate(stubs.bytes.size());
   if (!code.ok()) return code.status();
   std::ranges::copy(stubs.bytes, (*memory)->writable(*code).begin());
-  return std::unique_ptr<Engine>(new Engine(std::unique_ptr<State>(
-      new State{model, hostTarget(), *std::move(memory), std::move(stubs), code->data(), {}})));
+  return std::unique_ptr<Engine>(new Engine(std::unique_ptr<State>(new State{
+      model, hostTarget(), cpu, *std::move(memory), std::move(stubs), code->data(), {}})));
 }
 
 Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -66,7 +68,7 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::compile(Module& module,
   if (&module.model() != &state_->model) {
     return absl::InvalidArgumentError("the module was made for another engine's GC model");
   }
-  auto objects = generateCode(module, state_->target, options);
+  auto objects = generateCode(module, state_->target, state_->cpu, options);
   if (!objects.ok()) return objects.status();
 
   const PhaseTimes::Scope scope(options.pipeline.times, "install");

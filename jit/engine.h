@@ -8,6 +8,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "backend/cpu.h"
 #include "ir/gc/runtime_interface.h"
 #include "ir/graph/gc_model.h"
 #include "passes/pipeline.h"
@@ -19,6 +20,9 @@ struct CompileOptions {
   /// For testing the allocator: leaves it only a few registers.
   bool fewRegisters = false;
 };
+
+/// The processor that this process runs on.
+backend::Cpu hostCpu();
 
 class Engine;
 struct InstalledFunction;
@@ -54,7 +58,8 @@ class Engine {
  public:
   /// `bindings` has a function for each runtime entry of the model.
   static absl::StatusOr<std::unique_ptr<Engine>> create(const GcModel& model,
-                                                        const RuntimeBindings& bindings);
+                                                        const RuntimeBindings& bindings,
+                                                        backend::Cpu cpu = hostCpu());
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -76,6 +81,7 @@ class Engine {
 };
 
 /// Runs the pipeline on `module`, in place, and returns the disassembly of its functions.
-absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options = {});
+absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options = {},
+                                              backend::Cpu cpu = hostCpu());
 
 }  // namespace weir

@@ -14,6 +14,7 @@ namespace {
 
 absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Function& function,
                                                      const backend::Target& target,
+                                                     backend::Cpu cpu,
                                                      const CompileOptions& options) {
   const auto timed = [&](std::string_view phase, auto run) {
     const PhaseTimes::Scope scope(options.pipeline.times, phase);
@@ -26,7 +27,7 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   ensureFrequencies(function, cfg);
   const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
   backend::MachineFunction machine =
-      timed("select", [&] { return target.select(module, function, cfg, schedule); });
+      timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
   const backend::Allocation allocation =
       timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });
   if (options.pipeline.verify) {
@@ -37,15 +38,18 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
                                              printFunction(module, function)));
     }
   }
-  return timed("emit", [&] { return target.emit(module.model(), machine, allocation); });
+  return timed("emit", [&] { return target.emit(module.model(), machine, allocation, cpu); });
 }
 
 }  // namespace
 
 const backend::Target& hostTarget() { return backend::x86_64::target(); }
 
+backend::Cpu hostCpu() { return hostTarget().detectCpu(); }
+
 absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,
+                                                              backend::Cpu cpu,
                                                               const CompileOptions& options) {
   if (absl::Status status = runPipeline(module, options.pipeline, Stage::Expanded); !status.ok()) {
     return status;
@@ -54,15 +58,16 @@ absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
   objects.reserve(module.functions().size());
   for (Function& function : module.functions()) {
     absl::StatusOr<backend::ObjectCode> object =
-        generateFunction(module, function, target, options);
+        generateFunction(module, function, target, cpu, options);
     if (!object.ok()) return object.status();
     objects.push_back(*std::move(object));
   }
   return objects;
 }
 
-absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options) {
-  const auto objects = generateCode(module, hostTarget(), options);
+absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options,
+                                              backend::Cpu cpu) {
+  const auto objects = generateCode(module, hostTarget(), cpu, options);
   if (!objects.ok()) return objects.status();
   std::string text;
   for (const FunctionId id : module.functionIds()) {

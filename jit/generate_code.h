@@ -13,6 +13,7 @@ const backend::Target& hostTarget();
 /// Takes every function of a module through the pipeline and the back end.
 absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,
+                                                              backend::Cpu cpu,
                                                               const CompileOptions& options);
 
 }  // namespace weir

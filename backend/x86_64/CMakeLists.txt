@@ -4,9 +4,12 @@ find_package(zydis REQUIRED)
 weir_library(weir_x86_64
   SOURCES
     assembler.cpp
+    cpu.cpp
     decode.cpp
     emit_control.cpp
+    emit_fill.cpp
     emit_operations.cpp
+    fill_stores.cpp
     select.cpp
     stubs.cpp
     target.cpp

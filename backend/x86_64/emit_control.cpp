@@ -23,8 +23,8 @@ constexpr uint32_t kSmallFrame = kStackReserve / 4;
 }  // namespace
 
 X86Emitter::X86Emitter(const GcModel& model, const MachineFunction& function,
-                       const Allocation& allocation)
-    : Emitter(function, allocation),
+                       const Allocation& allocation, Cpu cpu)
+    : Emitter(function, allocation, cpu),
       model_(model),
       as_((function.instructions.size() + allocation.moves.size() + 8) * kExpectedInstructionSize),
       frameSize_(savedBytes() + localBytes()),
@@ -180,9 +180,9 @@ void X86Emitter::storeConstant(const Xbyak::RegExp& address, const Value& value)
   store(address, kEmitterScratch);
 }
 
-ObjectCode emit(const GcModel& model, const MachineFunction& function,
-                const Allocation& allocation) {
-  return X86Emitter(model, function, allocation).run();
+ObjectCode emit(const GcModel& model, const MachineFunction& function, const Allocation& allocation,
+                Cpu cpu) {
+  return X86Emitter(model, function, allocation, cpu).run();
 }
 
 }  // namespace weir::backend::x86_64

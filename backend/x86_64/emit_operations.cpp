@@ -69,6 +69,8 @@ void X86Emitter::emitOperation() {
     case Opcode::Encode:
     case Opcode::Decode: return emitRecoding();
     case Opcode::Store: return emitStore();
+    case Opcode::ShortFill: return emitShortFill();
+    case Opcode::LongFill: return emitLongFill();
     case Opcode::Exchange: copy(reg(0), reg(1)); return as_.xchg(memory(), general(0));
     case Opcode::CompareExchange: as_.lock(); return as_.cmpxchg(memory(), general(0));
     case Opcode::Compare:

@@ -6,10 +6,12 @@
 
 namespace weir::backend::x86_64 {
 
-/// Frames, calls, moves and jumps are in emit_control.cpp; all else is in emit_operations.cpp.
+/// Frames, calls, moves and jumps are in emit_control.cpp, fills in emit_fill.cpp, and all else in
+/// emit_operations.cpp.
 class X86Emitter final : public Emitter {
  public:
-  X86Emitter(const GcModel& model, const MachineFunction& function, const Allocation& allocation);
+  X86Emitter(const GcModel& model, const MachineFunction& function, const Allocation& allocation,
+             Cpu cpu);
 
  private:
   void bind(Label label) override { as_.bind(label); }
@@ -46,6 +48,8 @@ class X86Emitter final : public Emitter {
   void emitRecoding();
   void emitLoad();
   void emitStore();
+  void emitShortFill();
+  void emitLongFill();
   void emitComparison();
   void emitSet();
   void emitSelect();

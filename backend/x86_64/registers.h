@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/calling_convention.h"
+#include "backend/cpu.h"
 
 namespace weir::backend::x86_64 {
 
@@ -26,6 +27,9 @@ inline constexpr RegisterFacts kRegisters = {
     .calleeSaved = {kRbx, kRbp, generalRegister(12), generalRegister(13), generalRegister(14)},
     .scratch = kMoveScratch,
 };
+
+/// The widest store that is worth making without a mask.
+constexpr uint32_t vectorBytes(Cpu cpu) { return cpu.has(CpuFeature::Avx2) ? 32 : 16; }
 
 inline constexpr std::array kGeneralArguments = {
     kRdi, kRsi, kRdx, kRcx, generalRegister(8), generalRegister(9)};

@@ -21,8 +21,8 @@ uint8_t codeOf(Condition condition) {
 class X86Selector final : public Selector {
  public:
   X86Selector(const Module& module, const Function& function, const Cfg& cfg,
-              const Schedule& schedule)
-      : Selector(module, function, cfg, schedule, kConvention) {}
+              const Schedule& schedule, Cpu cpu)
+      : Selector(module, function, cfg, schedule, kConvention, cpu) {}
 
  private:
   void selectBranch(NodeId condition) override {
@@ -74,6 +74,7 @@ class X86Selector final : public Selector {
       case Op::GcState:
       case Op::LoadRaw: return addMemory(emit(Opcode::Load, memoryType(id)).def(id), id, Role::Use);
       case Op::StoreRaw: return selectStore(id);
+      case Op::FillRaw: return selectFill(id);
       case Op::CasRaw:
       case Op::XchgRaw: return selectAtomic(id);
       case Op::Publish: return;  // Stores are not reordered on this target.
@@ -240,6 +241,32 @@ class X86Selector final : public Selector {
         id, Role::Use);
   }
 
+  void selectFill(NodeId id) {
+    const llvm::ArrayRef<NodeId> in = inputs(id);
+    if (const auto bytes = shortFillBytes(id, vectorBytes(cpu()))) {
+      if (*bytes == 0) return;
+      const Emitted fill = emit(Opcode::ShortFill, memoryType(id));
+      fill->byteCount = *bytes;
+      const std::optional<int64_t> pattern = fillPattern(id);
+      return addMemory(pattern ? fill.immediate(*pattern) : fill.use(in[1]), id, Role::Use);
+    }
+    const ValueId address = newValue();
+    addMemory(emit(Opcode::Lea, Type::I64).add({address, Role::Def}), id, Role::Use);
+    ValueId value = ValueId::None;
+    if (const Type type = node(in[1]).type; isFloat(type)) {
+      value = newValue();
+      emit(Opcode::Bitcast, widthOf(type)).add({value, Role::Def}).use(in[1]);
+    } else {
+      value = valueOf(in[1]);
+    }
+    emit(Opcode::LongFill, memoryType(id))
+        .add({address, Role::Use, kRdi, true})
+        .add({value, Role::Use, kRax, true})
+        .use(in[2], kRcx)
+        .clobber(kRdi)
+        .clobber(kRcx);
+  }
+
   void selectAtomic(NodeId id) {
     const llvm::ArrayRef<NodeId> in = inputs(id);
     if (node(id).op == Op::XchgRaw) {
@@ -334,8 +361,8 @@ class X86Selector final : public Selector {
 }  // namespace
 
 MachineFunction select(const Module& module, const Function& function, const Cfg& cfg,
-                       const Schedule& schedule) {
-  return X86Selector(module, function, cfg, schedule).run();
+                       const Schedule& schedule, Cpu cpu) {
+  return X86Selector(module, function, cfg, schedule, cpu).run();
 }
 
 }  // namespace weir::backend::x86_64

@@ -126,7 +126,7 @@ class StubEmitter : public Assembler {
 
 }  // namespace
 
-Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries) {
+Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu /*cpu*/) {
   return StubEmitter(model).run(entries);
 }
 

@@ -84,6 +84,17 @@ void Builder::storeRaw(Type storage, NodeId base, int64_t offset, NodeId value) 
   emit({.op = Op::StoreRaw, .storage = storage, .immediate = offset}, {base, value});
 }
 
+void Builder::fillRaw(Type storage, NodeId base, int64_t offset, NodeId value, NodeId count,
+                      NodeId index, unsigned indexShift) {
+  Node node{.op = Op::FillRaw, .storage = storage, .immediate = offset};
+  if (index == NodeId::None) {
+    emit(node, {base, value, count});
+  } else {
+    node.variant = static_cast<uint8_t>(indexShift);
+    emit(node, {base, value, count, index});
+  }
+}
+
 void Builder::jump(RegionId target, llvm::ArrayRef<NodeId> arguments) {
   emit({.op = Op::Jump});
   function_.addEdge(region_, target, arguments);

@@ -51,6 +51,10 @@ class Builder {
   NodeId stateTest(StateMask mask);
   NodeId loadRaw(Type storage, NodeId base, int64_t offset);
   void storeRaw(Type storage, NodeId base, int64_t offset, NodeId value);
+  /// Stores `value` in `count` (an i64) adjacent places, of which the first is naturally aligned.
+  /// It never reaches a safepoint.
+  void fillRaw(Type storage, NodeId base, int64_t offset, NodeId value, NodeId count,
+               NodeId index = NodeId::None, unsigned indexShift = 0);
 
   void jump(RegionId target, llvm::ArrayRef<NodeId> arguments = {});
   /// Ends the region; the caller adds its two edges, the one taken on true first.

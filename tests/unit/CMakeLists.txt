@@ -1,1 +1,2 @@
+add_subdirectory(fill)
 add_subdirectory(runtime)

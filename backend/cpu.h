@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <string_view>
+
+namespace weir::backend {
+
+/// What code may use beyond its architecture's baseline, or had better use.
+enum class CpuFeature : uint8_t {
+  // x86-64.
+  Avx2,
+  Avx512,  // F, BW and VL.
+  Bmi2,
+  Erms,  // `rep stos` is fast when it is long.
+  Fsrm,  // String instructions start quickly.
+  // AArch64.
+  Lse,
+  SimdFill,  // Pairs of vector registers fill memory faster than pairs of general ones.
+  Zva,       // Code may ask the processor about `DC ZVA`, and use it if that is allowed.
+};
+inline constexpr std::array<std::string_view, 8> kCpuFeatureNames = {
+    "avx2", "avx512", "bmi2", "erms", "fsrm", "lse", "simd-fill", "zva"};
+
+/// The processor that code is made for. With no features, it is the architecture's baseline.
+class Cpu {
+ public:
+  constexpr Cpu() = default;
+  constexpr Cpu(std::initializer_list<CpuFeature> features) {
+    for (const CpuFeature feature : features) set(feature, true);
+  }
+
+  constexpr bool has(CpuFeature feature) const { return (bits_ & bitOf(feature)) != 0; }
+  constexpr void set(CpuFeature feature, bool present) {
+    bits_ = present ? bits_ | bitOf(feature) : bits_ & ~bitOf(feature);
+  }
+  constexpr bool operator==(const Cpu&) const = default;
+
+ private:
+  static constexpr uint32_t bitOf(CpuFeature feature) {
+    return 1U << static_cast<unsigned>(feature);
+  }
+
+  uint32_t bits_ = 0;
+};
+
+}  // namespace weir::backend
