@@ -2,17 +2,29 @@ weir_library(weir_passes
   SOURCES
     pass_table.cpp
     pipeline.cpp
+    barriers/elide_barriers.cpp
     barriers/expand.cpp
     barriers/expose_slow_paths.cpp
     barriers/insert_barriers.cpp
     barriers/lower_objects.cpp
+    barriers/narrow_phis.cpp
     coalesce/areas.cpp
+    coalesce/batch_barriers.cpp
     coalesce/coalesce.cpp
     coalesce/combine_flags.cpp
     coalesce/guards.cpp
     coalesce/state_reads.cpp
+    loops/counted_loop.cpp
+    loops/fast_loop.cpp
     loops/insert_polls.cpp
+    loops/loop_guards.cpp
+    loops/optimize_loops.cpp
+    simplify/convert_to_selects.cpp
+    simplify/divide_by_constant.cpp
     simplify/fold_nodes.cpp
+    simplify/inline_calls.cpp
+    simplify/known_memory.cpp
+    simplify/mark_leaf_calls.cpp
     simplify/remove_dead_code.cpp
     simplify/remove_redundant_phis.cpp
     simplify/simplify.cpp

@@ -5,30 +5,44 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "passes/barriers/elide_barriers.h"
 #include "passes/barriers/expand.h"
 #include "passes/barriers/expose_slow_paths.h"
 #include "passes/barriers/insert_barriers.h"
+#include "passes/coalesce/batch_barriers.h"
 #include "passes/coalesce/coalesce.h"
 #include "passes/coalesce/combine_flags.h"
 #include "passes/loops/insert_polls.h"
+#include "passes/loops/optimize_loops.h"
+#include "passes/simplify/inline_calls.h"
+#include "passes/simplify/mark_leaf_calls.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_checks.h"
 
 namespace weir {
 namespace {
 
+// In the order of the default pipeline.
 constexpr std::array kPasses = {
+    Pass{.name = "inline", .summary = "inline small callees", .runOnModule = inlineCalls},
+    Pass{.name = "leaf-calls",
+         .summary = "mark the calls that cannot reach a safepoint",
+         .runOnModule = markLeafCalls},
     Pass{"checks", "split null, bounds and divisor checks off their operations", splitChecks},
-    Pass{"simplify", "peepholes, value numbering, redundant checks and dead code", simplify},
+    Pass{"simplify", "peepholes, value numbering, load forwarding, redundant checks and dead code",
+         simplify},
+    Pass{"loops", "hoist, remove range checks, unroll and strip-mine", optimizeLoops},
     Pass{"polls", "poll in every loop and recursion", insertPolls, Stage::Source, Stage::Polled},
     Pass{"slow-paths", "give polls and allocations their cold edges", exposeSlowPaths,
          Stage::Polled, Stage::SlowPaths},
     Pass{"barriers", "insert the GC model's barriers, each behind its own flag", insertBarriers,
          Stage::SlowPaths, Stage::Barriers},
+    Pass{"elide", "drop the barriers that are provably not needed", elideBarriers, Stage::Barriers},
     // A poll added later could fall between a test and the code that relies on it.
     Pass{"combine-flags", "turn flag reads into masked tests of one state word", combineFlags,
          Stage::Polled},
     Pass{"coalesce", "version runs of barriers behind one test", coalesce, Stage::SlowPaths},
+    Pass{"batch", "give a run of SATB barriers one buffer check", batchBarriers, Stage::Barriers},
     Pass{"expand", "expand the barriers that are left, and lower objects to raw memory", expand,
          Stage::Barriers, Stage::Expanded},
 };
@@ -38,10 +52,13 @@ constexpr std::array kPasses = {
 llvm::ArrayRef<Pass> allPasses() { return kPasses; }
 
 PassList defaultPasses(BarrierMode mode) {
-  return *parsePassList(
-      mode == BarrierMode::Separate
-          ? "checks,simplify,polls,slow-paths,barriers,expand"
-          : "checks,simplify,polls,slow-paths,barriers,combine-flags,coalesce,simplify,expand");
+  PassList passes;
+  for (const Pass& pass : kPasses) {
+    const bool optimizesBarriers = pass.run == elideBarriers || pass.run == combineFlags ||
+                                   pass.run == coalesce || pass.run == batchBarriers;
+    if (mode == BarrierMode::Coalesced || !optimizesBarriers) passes.push_back(&pass);
+  }
+  return passes;
 }
 
 absl::StatusOr<PassList> parsePassList(std::string_view names) {

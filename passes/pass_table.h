@@ -13,11 +13,13 @@ namespace weir {
 struct Pass {
   std::string_view name;
   std::string_view summary;
-  void (*run)(const Module&, Function&);
+  void (*run)(const Module&, Function&) = nullptr;
   /// The pass is unsound before this stage, so the passes that reach it run first.
   Stage needs = Stage::Source;
   /// A pass that reaches a later stage than it needs is a lowering: it runs at most once.
   Stage reaches = Stage::Source;
+  /// In place of `run`, for a pass that looks across functions.
+  void (*runOnModule)(Module&) = nullptr;
 };
 
 llvm::ArrayRef<Pass> allPasses();

@@ -13,51 +13,79 @@ namespace {
 
 class Runner {
  public:
-  Runner(const Module& module, Function& function, const PipelineOptions& options)
-      : module_(module), function_(function), options_(options) {}
+  Runner(Module& module, const PipelineOptions& options) : module_(module), options_(options) {}
 
+  // Each function goes through a stretch of passes in one go, while it is in the cache.
   absl::Status run(Stage least) {
-    if (options_.verify) status_ = verify(module_, function_);
-    for (const Pass* pass : options_.passes) {
-      lowerTo(pass->needs);
-      runPass(*pass);
+    for (const Function& function : module_.functions()) {
+      if (options_.verify && status_.ok()) status_ = verify(module_, function);
     }
-    lowerTo(least);
-    return status_;
+    llvm::ArrayRef<const Pass*> rest = options_.passes;
+    for (;;) {
+      const auto stretch = rest.take_until([](const Pass* pass) { return pass->run == nullptr; });
+      rest = rest.drop_front(stretch.size());
+      for (Function& function : module_.functions()) {
+        for (const Pass* pass : stretch) {
+          lowerTo(pass->needs, function);
+          runOnFunction(*pass, function);
+        }
+        if (rest.empty()) lowerTo(least, function);
+      }
+      if (rest.empty()) return status_;
+      runOnModule(*rest.front());
+      rest = rest.drop_front();
+    }
   }
 
  private:
-  void lowerTo(Stage stage) {
-    if (function_.stage >= stage) return;
+  void lowerTo(Stage stage, Function& function) {
+    if (function.stage >= stage) return;
     for (const Pass& pass : allPasses()) {
-      if (pass.reaches > function_.stage && pass.reaches <= stage) runPass(pass);
+      if (pass.reaches > function.stage && pass.reaches <= stage) runOnFunction(pass, function);
     }
   }
 
-  void runPass(const Pass& pass) {
+  void runOnFunction(const Pass& pass, Function& function) {
     const bool isLowering = pass.reaches > pass.needs;
-    if (!status_.ok() || (isLowering && function_.stage >= pass.reaches)) return;
+    if (!status_.ok() || (isLowering && function.stage >= pass.reaches)) return;
     std::optional<Function> before;
-    if (options_.verify) before = function_;
+    if (options_.verify) before = function;
     {
       const PhaseTimes::Scope scope(options_.times, pass.name);
-      pass.run(module_, function_);
-      function_.resolveForwarding();
-      function_.stage = std::max(function_.stage, pass.reaches);
+      pass.run(module_, function);
+      function.resolveForwarding();
+      function.stage = std::max(function.stage, pass.reaches);
     }
-    if (before) {
-      if (const absl::Status status = verify(module_, function_); !status.ok()) {
+    report(pass, function, before ? &*before : nullptr);
+  }
+
+  void runOnModule(const Pass& pass) {
+    if (!status_.ok()) return;
+    std::optional<Module> before;
+    if (options_.verify) before = module_;
+    {
+      const PhaseTimes::Scope scope(options_.times, pass.name);
+      pass.runOnModule(module_);
+    }
+    for (const FunctionId id : module_.functionIds()) {
+      if (status_.ok()) report(pass, module_[id], before ? &(*before)[id] : nullptr);
+    }
+  }
+
+  /// Verifies the function if its earlier state is given.
+  void report(const Pass& pass, const Function& function, const Function* before) {
+    if (before != nullptr) {
+      if (const absl::Status status = verify(module_, function); !status.ok()) {
         status_ = absl::InternalError(fmt::format("pass '{}' broke {}\nBefore the pass:\n{}",
                                                   pass.name, std::string(status.message()),
                                                   printFunction(module_, *before)));
         return;
       }
     }
-    if (options_.afterPass) options_.afterPass(pass.name, module_, function_);
+    if (options_.afterPass) options_.afterPass(pass.name, module_, function);
   }
 
-  const Module& module_;
-  Function& function_;
+  Module& module_;
   const PipelineOptions& options_;
   absl::Status status_;
 };
@@ -74,12 +102,7 @@ void PhaseTimes::add(std::string_view phase, Clock::duration time) {
 }
 
 absl::Status runPipeline(Module& module, const PipelineOptions& options, Stage least) {
-  for (Function& function : module.functions()) {
-    if (absl::Status status = Runner(module, function, options).run(least); !status.ok()) {
-      return status;
-    }
-  }
-  return absl::OkStatus();
+  return Runner(module, options).run(least);
 }
 
 }  // namespace weir

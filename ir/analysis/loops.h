@@ -14,8 +14,11 @@ class Loops {
 
   /// Inner loops come before the loops around them.
   llvm::ArrayRef<RegionId> headers() const { return headers_; }
-  /// The innermost loop that holds `region`, or None. A header is in its own loop.
-  RegionId loopOf(RegionId region) const { return facts_[region].loop; }
+  /// The innermost loop that holds `region`, or None. A header is in its own loop, and a
+  /// region added since the analysis is in none.
+  RegionId loopOf(RegionId region) const {
+    return facts_.covers(region) ? facts_[region].loop : RegionId::None;
+  }
   RegionId parent(RegionId header) const { return facts_[header].parent; }
   /// 1 for a loop with none inside it.
   uint32_t height(RegionId header) const { return facts_[header].height; }

@@ -26,6 +26,11 @@ void SsaRepair::addCopy(Cloner& cloner, RegionId region) {
   llvm::for_each(schedule_.nodesIn(region), add);
 }
 
+void SsaRepair::placeNewNodes(uint32_t firstNode, RegionId region) {
+  for (const NodeId id : IdRange<NodeId>(firstNode, function_.nodeCount()))
+    facts_.grownTo(id).home = region;
+}
+
 void SsaRepair::collectUses() {
   for (const NodeId id : function_.nodeIds()) {
     const Node& node = function_[id];

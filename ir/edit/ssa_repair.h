@@ -17,6 +17,9 @@ class SsaRepair {
   /// Records the copy that `cloner` made of `region`.
   void addCopy(Cloner& cloner, RegionId region);
 
+  /// Records where the pure nodes built since `firstNode` are used.
+  void placeNewNodes(uint32_t firstNode, RegionId region);
+
   /// Call once all edges are in place. It may leave redundant phis for simplification.
   void run();
 

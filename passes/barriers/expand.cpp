@@ -5,6 +5,7 @@
 #include "ir/edit/sites.h"
 #include "ir/graph/gc_model.h"
 #include "passes/barriers/lower_objects.h"
+#include "passes/barriers/narrow_phis.h"
 #include "passes/simplify/split_checks.h"
 
 namespace weir {
@@ -51,16 +52,21 @@ NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
   return result;
 }
 
-// Loaded references have only now become decodes, which comparisons and encodes can see through.
+// Loaded references have only now become decodes, which null checks, comparisons and encodes can
+// see through.
 void foldDecodes(Builder& builder) {
   Function& function = builder.function();
-  function.resolveForwarding();
   for (const NodeId id : function.nodeIds()) {
-    const Node& node = function[id];
-    if ((node.op != Op::Cmp && node.op != Op::Encode) || function[node.in[0]].op != Op::Decode) {
-      continue;
+    const Op op = function[id].op;
+    if (op != Op::CheckNull && op != Op::Cmp && op != Op::Encode && op != Op::Same) continue;
+    const Node& first = function[function[id].in[0]];
+    const Node& second = function[function[id].in[1]];
+    if (first.op != Op::Decode) continue;
+    if (op == Op::CheckNull || (op == Op::Same && second.op == Op::Decode)) {
+      function[id].in = {first.in[0], second.in[0]};
+    } else if (op != Op::Same) {
+      if (const NodeId folded = builder.refold(id); folded != id) function.replace(id, folded);
     }
-    if (const NodeId folded = builder.refold(id); folded != id) function.replace(id, folded);
   }
 }
 
@@ -75,6 +81,8 @@ void expand(const Module& module, Function& function) {
        findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; })) {
     replaceSite(function, site, expandBarrier(module.model(), builder, site));
   }
+  function.resolveForwarding();
+  if (!module.model().refs.isIdentity()) narrowPhis(builder);
   foldDecodes(builder);
 }
 

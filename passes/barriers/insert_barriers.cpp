@@ -35,11 +35,14 @@ class BarrierInserter {
       if (barrier.site != site) continue;
       const Type type = model_.bodies[barrier.body].resultType();
       const Guard guard = barrier.mask == 0 ? Guard::None : Guard::Flag;
+      llvm::SmallVector<NodeId, 5> inputs = arguments;
+      if (barrier.elisions.coversObject && isFieldAccess_)
+        inputs[1] = builder_.constant(Type::I64, 0);
       const NodeId id = builder_.emit({.op = Op::Barrier,
                                        .type = type,
                                        .variant = static_cast<uint8_t>(guard),
                                        .immediate = static_cast<int64_t>(i)},
-                                      arguments);
+                                      inputs);
       if (type != Type::Void) arguments[0] = id;
     }
     return arguments[0];
@@ -47,6 +50,7 @@ class BarrierInserter {
 
   void guardAccess(NodeId id) {
     const Access access(module_, function_, id);
+    isFieldAccess_ = access.index == NodeId::None;
     builder_.insertBefore(id);
     const NodeId object = apply(access.objectSite(), {access.object});
     function_.inputs(id).front() = object;
@@ -110,6 +114,7 @@ class BarrierInserter {
   const GcModel& model_;
   Function& function_;
   Builder builder_;
+  bool isFieldAccess_ = false;
 };
 
 }  // namespace

@@ -39,7 +39,8 @@ class AreaFinder {
     flood(&Facts::followsGuard, &Region::successors);
     flood(&Facts::leadsToGuard, &Region::predecessors);
     std::vector<Area> areas = connect();
-    std::erase_if(areas, [this](const Area& area) { return !isProfitable(area); });
+    for (Area& area : areas) area.gain = gainOf(area);
+    std::erase_if(areas, [](const Area& area) { return area.gain <= kLeastGain; });
     return areas;
   }
 
@@ -174,13 +175,13 @@ class AreaFinder {
     }
   }
 
-  bool isProfitable(const Area& area) const {
+  float gainOf(const Area& area) const {
     float tests = 0;
     float guards = 0;
     for (const Edge entry : area.entries)
       tests += function_.edgeFrequency(entry.region, entry.index);
     for (const NodeId guard : area.guards) guards += function_[function_[guard].control].frequency;
-    return guards > tests * kLeastGain;
+    return tests > 0 ? guards / tests : 0;
   }
 
   const GcModel& model_;
@@ -191,6 +192,18 @@ class AreaFinder {
   IdVector<RegionId, Facts> facts_;
 };
 
+/// A run starts with the checks and the load that lead up to its first guard. In the idle version
+/// they then meet the access with no branch in between, as they would without barriers.
+NodeId startOfRun(const Function& function, NodeId guard) {
+  NodeId start = guard;
+  for (uint32_t taken = 0; taken < kLongestCopiedTail; ++taken) {
+    const Op op = function[function[start].effect].op;
+    if (!isCheck(op) && op != Op::Length && op != Op::Load && op != Op::LoadElem) break;
+    start = function[start].effect;
+  }
+  return start;
+}
+
 /// The nodes of one region before which to split it, in order.
 llvm::SmallVector<NodeId, 8> findCuts(const GcModel& model, const Function& function,
                                       const Guards& guards, RegionId region) {
@@ -200,9 +213,12 @@ llvm::SmallVector<NodeId, 8> findCuts(const GcModel& model, const Function& func
   for (const NodeId id : function.chain(region)) {
     const Node& node = function[id];
     if (guards.maskOf(id) != 0) {
-      const bool startsRun = runEnd == NodeId::None || gap > kLongestCopiedGap;
-      if (startsRun && runEnd != NodeId::None) cuts.push_back(runEnd);
-      if (startsRun && node.effect != NodeId::None) cuts.push_back(id);
+      if (runEnd == NodeId::None || gap > kLongestCopiedGap) {
+        if (runEnd != NodeId::None) cuts.push_back(runEnd);
+        // The entry has no edge on which to put a test, so it is always cut.
+        const NodeId start = startOfRun(function, id);
+        if (start != function[region].first || region == Function::kEntry) cuts.push_back(start);
+      }
       runEnd = node.next;
       gap = 0;
     } else if (runEnd != NodeId::None && model.maySafepoint(node)) {
@@ -221,12 +237,7 @@ llvm::SmallVector<NodeId, 8> findCuts(const GcModel& model, const Function& func
 void isolateGuardRuns(const Module& module, Function& function, const Guards& guards) {
   Builder builder(function);
   for (const RegionId region : function.regionIds()) {
-    auto cuts = findCuts(module.model(), function, guards, region);
-    // The entry has no edge on which to put a test.
-    if (const NodeId first = function[region].first;
-        region == Function::kEntry && guards.maskOf(first) != 0) {
-      cuts.insert(cuts.begin(), first);
-    }
+    const auto cuts = findCuts(module.model(), function, guards, region);
     for (const NodeId cut : llvm::reverse(cuts)) {
       builder.setLine(function[cut].line);
       builder.appendTo(region);

@@ -13,6 +13,7 @@ struct Area {
   std::vector<Edge> entries;      // Each as its source and the position of the successor there.
   std::vector<NodeId> guards;
   StateMask mask = 0;
+  float gain = 0;  // Guards run for each entry.
 };
 
 /// Splits regions so that each run of guards is apart from the safepoints and the code around it.

@@ -1,93 +1,163 @@
-// Each profitable area exists twice. Every edge into it tests the union of its masks: if no bit is
-// set, control goes to the idle version, which has no guard left; otherwise to the active one.
+// Each profitable area exists in several versions. Every edge into it tests the union of its masks:
+// if no bit is set, control goes to the idle version, which has no guard left. Where it pays, a
+// second test, in cold code, picks between a version for marking alone and one for the other bits.
 //
 // This is sound because an area holds no safepoint, and a thread's state changes only at one. A
 // call, a taken poll or a slow allocation lies outside, so the edge that comes back from it is an
-// entry like any other, and may cross to the other version.
+// entry like any other, and may cross to another version.
 #include "passes/coalesce/coalesce.h"
+
+#include <optional>
 
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/ssa_repair.h"
 #include "passes/coalesce/areas.h"
+#include "passes/simplify/simplify.h"
 
 namespace weir {
 namespace {
 
+// The code budget. A copy may cost this many nodes for each guard that it settles, which keeps
+// growth linear: no node exists more than three times.
+constexpr size_t kNodesPerGuardForIdle = 256;
+constexpr size_t kNodesPerGuardForMarking = 16;
+constexpr size_t kFreeNodes = 32;
+// A third version costs the collector's paths a second test, so it must save more than that.
+constexpr float kLeastGainForMarking = 2.5F;
+// Marking is the longer phase, so its version comes first.
+constexpr double kForwardingProbability = 0.4;
+
+/// What a version knows of the state word.
+struct Knowledge {
+  Version version;
+  StateMask clear;
+  StateMask someOf;  // At least one of these is set, unless this is 0.
+  float share;       // Of the area's runs.
+};
+
+struct Plan {
+  const Area* area;
+  Knowledge original;
+  std::optional<Knowledge> marking;
+
+  Knowledge idle() const { return {Version::Idle, area->mask, 0, 1 - float{kActiveProbability}}; }
+};
+
+std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule, const Area& area) {
+  size_t size = 0;
+  for (const RegionId region : area.regions) size += schedule.nodesIn(region).size();
+  const auto fits = [&](size_t perGuard) {
+    return size <= (perGuard * area.guards.size()) + kFreeNodes;
+  };
+  if (!fits(kNodesPerGuardForIdle)) return std::nullopt;
+
+  constexpr float kShare = kActiveProbability;
+  const StateMask others = area.mask & ~kMarking;
+  if (others == 0) return Plan{&area, {Version::Marking, 0, kMarking, kShare}, std::nullopt};
+  if (others == area.mask || area.gain < kLeastGainForMarking || !fits(kNodesPerGuardForMarking)) {
+    return Plan{&area, {Version::Active, 0, area.mask, kShare}, std::nullopt};
+  }
+  const Knowledge rest = model.marksAlone
+                             ? Knowledge{Version::Forwarding, kMarking, others, kShare / 2}
+                             : Knowledge{Version::Active, 0, others, kShare / 2};
+  return Plan{&area, rest, Knowledge{Version::Marking, others, kMarking, kShare / 2}};
+}
+
 class Versioner {
  public:
-  Versioner(Function& function, const Cfg& cfg, const Guards& guards)
+  Versioner(Function& function, const Schedule& schedule, const Guards& guards)
       : function_(function),
         guards_(guards),
-        schedule_(function, cfg),
         builder_(function, Folding::Off),
-        idle_(schedule_, builder_),
-        repair_(function, schedule_) {}
+        idle_(schedule, builder_),
+        marking_(schedule, builder_),
+        repair_(function, schedule) {}
 
-  void run(const std::vector<Area>& areas) {
-    for (const Area& area : areas) {
-      copy(area);
-      for (const Edge entry : area.entries) testOn(entry, area.mask);
+  void run(const std::vector<Plan>& plans) {
+    for (const Plan& plan : plans) {
+      copy(*plan.area, idle_, plan.idle());
+      if (plan.marking) copy(*plan.area, marking_, *plan.marking);
+      for (const RegionId region : plan.area->regions) {
+        function_[region].version = plan.original.version;
+        function_[region].frequency *= plan.original.share;
+      }
+      for (const Edge entry : plan.area->entries) testOn(entry, plan);
     }
     repair_.run();
-    for (const Area& area : areas) settleGuards(area);
+    for (const Plan& plan : plans) {
+      for (const NodeId guard : plan.area->guards) {
+        const StateMask mask = guards_.maskOf(guard);
+        settle(idle_.valueOf(guard), mask, plan.idle());
+        if (plan.marking) settle(marking_.valueOf(guard), mask, *plan.marking);
+        settle(guard, mask, plan.original);
+      }
+    }
+    function_.resolveForwarding();
   }
 
  private:
-  void copy(const Area& area) {
+  void copy(const Area& area, Cloner& cloner, const Knowledge& knowledge) {
     for (const RegionId region : area.regions) {
-      const RegionId copy = idle_.addCopy(region, 1 - kActiveProbability);
+      const RegionId copy = cloner.addCopy(region, knowledge.share);
+      function_[copy].version = knowledge.version;
       builder_.appendTo(copy);
-      idle_.copyNodes(region);
-      idle_.copyTerminator(region);
-      repair_.addCopy(idle_, region);
-      function_[copy].version = Version::Idle;
-      function_[region].version = Version::Active;
-      function_[region].frequency *= float{kActiveProbability};
+      cloner.copyNodes(region);
+      cloner.copyTerminator(region);
+      repair_.addCopy(cloner, region);
     }
     for (const RegionId region : area.regions) {
       for (uint32_t i = 0; i < function_[region].successors.size(); ++i) {
         const RegionId next = function_[region].successors[i].region;
-        const RegionId target = idle_.copyOf(next) == RegionId::None ? next : idle_.copyOf(next);
-        function_.addEdge(idle_.copyOf(region), target, idle_.argumentsOf(region, i));
+        const RegionId target = cloner.copyOf(next) == RegionId::None ? next : cloner.copyOf(next);
+        function_.addEdge(cloner.copyOf(region), target, cloner.argumentsOf(region, i));
       }
     }
   }
 
-  void testOn(Edge entry, StateMask mask) {
-    const RegionId active = function_[entry.region].successors[entry.index].region;
+  void testOn(Edge entry, const Plan& plan) {
+    const RegionId original = function_[entry.region].successors[entry.index].region;
     const auto arguments = function_.edgeArguments(entry.region, entry.index);
-    const RegionId test =
-        function_.addRegion(NameId::None, function_.edgeFrequency(entry.region, entry.index));
+    const float frequency = function_.edgeFrequency(entry.region, entry.index);
+    const RegionId test = function_.addRegion(NameId::None, frequency);
     function_.redirectEdge(entry.region, entry.index, test);
+    builder_.setLine(function_[function_[original].first].line);
     builder_.appendTo(test);
-    builder_.setLine(function_[function_[active].first].line);
-    builder_.branch(builder_.stateTest(mask), kActiveProbability);
-    function_.addEdge(test, active, arguments);
-    function_.addEdge(test, idle_.copyOf(active), arguments);
+    builder_.branch(builder_.stateTest(plan.area->mask), kActiveProbability);
+    if (plan.marking) {
+      const RegionId choice =
+          function_.addRegion(NameId::None, frequency * float{kActiveProbability});
+      function_[choice].version = Version::Active;
+      function_.addEdge(test, choice);
+      builder_.appendTo(choice);
+      builder_.branch(builder_.stateTest(plan.original.someOf), kForwardingProbability);
+      function_.addEdge(choice, original, arguments);
+      function_.addEdge(choice, marking_.copyOf(original), arguments);
+    } else {
+      function_.addEdge(test, original, arguments);
+    }
+    function_.addEdge(test, idle_.copyOf(original), arguments);
   }
 
-  void settleGuards(const Area& area) {
-    for (const NodeId guard : area.guards) {
-      const NodeId idle = idle_.valueOf(guard);
-      // Some bit of the area's mask is set in the active version.
-      const bool isCertain = guards_.maskOf(guard) == area.mask;
-      if (function_[guard].op == Op::GcState) {
-        function_.replace(idle, builder_.constant(Type::I32, 0));
-        if (isCertain) function_.replace(guard, builder_.constant(Type::I32, area.mask));
-      } else {
-        const bool hasResult = function_[idle].type != Type::Void;
-        replaceSite(function_, idle, hasResult ? function_.inputs(idle)[0] : NodeId::None);
-        if (isCertain) function_[guard].variant = static_cast<uint8_t>(Guard::None);
-      }
+  void settle(NodeId guard, StateMask mask, const Knowledge& knowledge) {
+    const bool never = (mask & ~knowledge.clear) == 0;
+    const bool always = knowledge.someOf != 0 && (knowledge.someOf & ~mask) == 0;
+    if (!never && !always) return;
+    if (function_[guard].op == Op::GcState) {
+      function_.replace(guard, builder_.constant(Type::I32, never ? 0 : mask));
+    } else if (never) {
+      const bool hasResult = function_[guard].type != Type::Void;
+      replaceSite(function_, guard, hasResult ? function_.inputs(guard)[0] : NodeId::None);
+    } else {
+      function_[guard].variant = static_cast<uint8_t>(Guard::None);
     }
   }
 
   Function& function_;
   const Guards& guards_;
-  Schedule schedule_;
   Builder builder_;
   Cloner idle_;
+  Cloner marking_;
   SsaRepair repair_;
 };
 
@@ -99,8 +169,17 @@ void coalesce(const Module& module, Function& function) {
   ensureFrequencies(function);
   isolateGuardRuns(module, function, guards);
   const Cfg cfg(function);
-  const std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
-  if (!areas.empty()) Versioner(function, cfg, guards).run(areas);
+  if (const std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
+      !areas.empty()) {
+    const Schedule schedule(function, cfg);
+    std::vector<Plan> plans;
+    for (const Area& area : areas) {
+      if (const std::optional<Plan> plan = planVersions(module.model(), schedule, area))
+        plans.push_back(*plan);
+    }
+    Versioner(function, schedule, guards).run(plans);
+  }
+  simplify(module, function);
 }
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 // Every cycle of the control flow has a back edge, and every cycle of calls enters a function that
 // itself calls. A poll at each bounds the time between two polls by the size of the code. A call is
-// no substitute in a loop, because its callee may be a leaf, which does not poll.
+// no substitute in a loop, because its callee may be a leaf, which does not poll. The inner
+// loop of a strip-mined pair is marked as bounded, and leaves the poll to the outer one.
 #include "passes/loops/insert_polls.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -40,7 +41,7 @@ void insertPolls(const Module& module, Function& function) {
   bool calls = false;
   for (const NodeId id : function.nodeIds()) {
     if (function[id].op == Op::Safepoint) polls[function[id].control] = 1;
-    calls |= function[id].op == Op::Call;
+    calls |= function[id].op == Op::Call && !function[id].isLeafCall();
   }
   const auto pollBefore = [&](NodeId id) {
     builder.insertBefore(id);
@@ -48,6 +49,7 @@ void insertPolls(const Module& module, Function& function) {
   };
   if (calls && polls[Function::kEntry] == 0) pollBefore(function[Function::kEntry].first);
   for (const RegionId region : cfg.order()) {
+    if (function[function[region].last].isBounded()) continue;
     for (uint32_t i = 0; i < function[region].successors.size(); ++i) {
       const RegionId header = function[region].successors[i].region;
       if (!cfg.isBackEdge(region, header) || polls[region] != 0 || polls[header] != 0) continue;

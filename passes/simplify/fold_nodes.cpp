@@ -4,18 +4,22 @@
 
 #include "ir/graph/evaluate.h"
 #include "ir/graph/peepholes.h"
+#include "passes/simplify/divide_by_constant.h"
+#include "passes/simplify/known_memory.h"
 
 namespace weir {
 namespace {
 
 class NodeFolder {
  public:
-  NodeFolder(Function& function, const Cfg& cfg)
+  NodeFolder(const GcModel& model, Function& function, const Cfg& cfg)
       : function_(function),
         cfg_(cfg),
         builder_(function),
         firstNewNode_(function.nodeCount()),
-        facts_(function.nodeCount()) {}
+        facts_(function.nodeCount()) {
+    if (function.stage < Stage::SlowPaths) memory_.emplace(model, function, cfg);
+  }
 
   bool run() {
     function_.resetValueNumbers();
@@ -27,7 +31,12 @@ class NodeFolder {
       }
       foldPhis();
       learnFromBranch();
-      for (const NodeId id : function_.chain(region)) foldPinned(id);
+      if (memory_) memory_->enter(region);
+      for (const NodeId id : function_.chain(region)) {
+        foldPinned(id);
+        if (memory_) memory_->visit(id);
+      }
+      if (memory_) memory_->leave(region);
       for (const Edge edge : function_[region].successors) {
         for (const NodeId phi : function_[edge.region].phis) canonicalizeInput(phi, edge.index);
       }
@@ -192,14 +201,10 @@ class NodeFolder {
 
   void foldDivision(NodeId id) {
     const Node& node = function_[id];
-    const Node& dividend = function_[node.in[0]];
     const Node& divisor = function_[node.in[1]];
-    if (dividend.op == Op::Const && divisor.op == Op::Const && divisor.immediate != 0) {
-      const int64_t result = evaluate(node, node.type, dividend.immediate, divisor.immediate);
-      function_.replace(id, builder_.constant(node.type, result));
-    } else {
-      reuseDominating(id);
-    }
+    if (divisor.op != Op::Const || divisor.immediate == 0) return reuseDominating(id);
+    builder_.setLine(node.line);
+    function_.replace(id, divideByConstant(builder_, node.op, node.in[0], divisor.immediate));
   }
 
   void foldBranch(NodeId id) {
@@ -224,6 +229,7 @@ class NodeFolder {
   Builder builder_;
   uint32_t firstNewNode_;
   IdVector<NodeId, Facts> facts_;
+  std::optional<KnownMemory> memory_;
   llvm::SmallVector<NodeId, 32> pending_;
   RegionId region_ = Function::kEntry;
   bool removedEdge_ = false;
@@ -231,8 +237,8 @@ class NodeFolder {
 
 }  // namespace
 
-bool foldNodes(const Module& /*module*/, Function& function, const Cfg& cfg) {
-  return NodeFolder(function, cfg).run();
+bool foldNodes(const Module& module, Function& function, const Cfg& cfg) {
+  return NodeFolder(module.model(), function, cfg).run();
 }
 
 }  // namespace weir

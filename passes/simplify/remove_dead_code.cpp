@@ -6,11 +6,11 @@
 
 namespace weir {
 
-void removeDeadCode(const Module& module, Function& function, const Cfg& cfg) {
+void removeDeadCode(const Module& module, Function& function) {
   IdVector<NodeId, uint8_t> isLive(function.nodeCount());
   llvm::SmallVector<NodeId, 64> pending;
   llvm::SmallVector<NodeId, 64> optional;
-  for (const RegionId region : cfg.order()) {
+  for (const RegionId region : function.regionIds()) {
     for (const NodeId id : function.chain(region)) {
       (module.model().isRequired(function[id]) ? pending : optional).push_back(id);
     }
@@ -26,8 +26,8 @@ void removeDeadCode(const Module& module, Function& function, const Cfg& cfg) {
     return isLive[id] == 0;
   };
   llvm::for_each(optional, removeIfDead);
-  for (const RegionId region : cfg.order().drop_front()) {
-    llvm::erase_if(function[region].phis, removeIfDead);
+  for (const RegionId region : function.regionIds()) {
+    if (region != Function::kEntry) llvm::erase_if(function[region].phis, removeIfDead);
   }
 }
 

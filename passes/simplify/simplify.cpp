@@ -1,6 +1,7 @@
 #include "passes/simplify/simplify.h"
 
 #include "ir/analysis/cfg.h"
+#include "passes/simplify/convert_to_selects.h"
 #include "passes/simplify/fold_nodes.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/remove_redundant_phis.h"
@@ -42,8 +43,10 @@ void simplify(const Module& module, Function& function) {
     if (!removeRedundantPhis(function)) break;
   }
   function.resolveForwarding();
-  removeDeadCode(module, function, cfg);
+  removeDeadCode(module, function);
   mergeStraightLines(function, cfg);
+  if (function.stage == Stage::Source) convertToSelects(function, cfg);
+  function.resolveForwarding();
 }
 
 }  // namespace weir

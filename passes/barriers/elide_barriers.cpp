@@ -1,0 +1,181 @@
+// The rules are those of Elisions, and docs/barriers.md argues each. They share one premise: the GC
+// state has not changed since the fact was established. So every fact dies at a safepoint, on any
+// path, and the cold edge of a poll or of a later allocation is such a path.
+#include "passes/barriers/elide_barriers.h"
+
+#include "ir/edit/inliner.h"
+#include "ir/graph/gc_model.h"
+#include "passes/forward_facts.h"
+
+namespace weir {
+namespace {
+
+using Repeats = Elisions::Repeats;
+
+class Elider {
+ public:
+  Elider(const GcModel& model, Function& function)
+      : model_(model),
+        function_(function),
+        cfg_(function),
+        facts_(function, cfg_),
+        uses_(function.nodeCount()) {}
+
+  void run() {
+    classifyUses();
+    for (const RegionId region : cfg_.order()) {
+      facts_.enter(region);
+      for (const NodeId id : function_.chain(region)) visit(id);
+      facts_.leave(region);
+    }
+  }
+
+ private:
+  enum class Kind : uint8_t { Fresh, Writable, Readable, Done };
+  struct Fact {
+    Kind kind;
+    NodeId object;
+    NodeId detail = NodeId::None;  // The resolved object, or for Done the barrier.
+    bool operator==(const Fact&) const = default;
+  };
+  struct Uses {
+    bool needsObject = false;  // More than a null test uses it.
+    bool floats = false;       // A pure node may pass it on, at a place that is not known.
+  };
+
+  bool isNull(NodeId id) const { return function_[id].isConstant(0); }
+
+  void classifyUses() {
+    for (const NodeId id : function_.nodeIds()) {
+      const Node& node = function_[id];
+      if (node.op == Op::Forward || node.op == Op::CheckNull ||
+          (node.op == Op::Cmp && isNull(node.in[1])))
+        continue;
+      const bool passesOn = !isPinned(node.op) && node.op != Op::Cmp;
+      for (const NodeId input : function_.inputs(id)) {
+        uses_[input].needsObject = true;
+        uses_[input].floats |= passesOn;
+      }
+    }
+  }
+
+  /// Looks through the barriers that resolve an object, to what names it in the source.
+  NodeId identityOf(NodeId id) const {
+    while (function_[id].op == Op::Barrier && resolves(model_.barrierOf(function_[id]).site)) {
+      id = function_.resolve(function_[id].in[0]);
+    }
+    return id;
+  }
+  static bool resolves(BarrierSite site) {
+    return site == BarrierSite::ReadObject || site == BarrierSite::WrittenObject ||
+           site == BarrierSite::StoredRef;
+  }
+
+  const Fact* find(Kind kind, NodeId object) const {
+    return facts_.find(
+        [&](const Fact& fact) { return fact.kind == kind && fact.object == object; });
+  }
+  void forget(Kind kind) {
+    facts_.forget([kind](const Fact& fact) { return fact.kind == kind; });
+  }
+
+  void visit(NodeId id) {
+    for (NodeId& input : function_.inputs(id)) input = function_.resolve(input);
+    const Node& node = function_[id];
+    if (node.op == Op::Barrier) return visitBarrier(id);
+    if (isCheck(node.op) || isTerminator(node.op) || node.op == Op::Call || node.op == Op::GcCall) {
+      supersedable_.clear();
+    }
+    if (model_.maySafepoint(node)) return facts_.clear();
+    // A callee, or the thread that an atomic access synchronises with, may have written to a copy.
+    if (readsMemory(node.op) && writesMemory(node.op)) forget(Kind::Readable);
+    noteEscapes(id);
+    if ((node.op == Op::Init || node.op == Op::InitArray) && !uses_[id].floats)
+      facts_.add({Kind::Fresh, id});
+  }
+
+  void noteEscapes(NodeId id) {
+    const auto escape = [this](NodeId value) {
+      if (function_[value].type != Type::Ref) return;
+      const Fact fresh{Kind::Fresh, identityOf(function_.resolve(value))};
+      facts_.forget([&](const Fact& fact) { return fact == fresh; });
+    };
+    const Node& node = function_[id];
+    if (isTerminator(node.op)) {
+      for (const Edge edge : function_[node.control].successors) {
+        for (const NodeId phi : function_[edge.region].phis)
+          escape(function_.inputs(phi)[edge.index]);
+      }
+    } else if (!isCheck(node.op) && node.op != Op::Length && node.op != Op::Same) {
+      llvm::for_each(function_.inputs(id).drop_front(isAccess(node.op) ? 1 : 0), escape);
+    }
+  }
+
+  void visitBarrier(NodeId id) {
+    const Barrier& barrier = model_.barrierOf(function_[id]);
+    const Elisions& rules = barrier.elisions;
+    const llvm::ArrayRef<NodeId> inputs = function_.inputs(id);
+    if (inputs.empty()) return;
+    const bool hasResult = function_[id].type != Type::Void;
+    const NodeId object = identityOf(inputs[0]);
+    const NodeId value = barrier.site == BarrierSite::AfterRefStore ? inputs[2] : inputs[0];
+    if ((rules.onNull && isNull(value)) || (rules.onNullTest && !uses_[id].needsObject) ||
+        (rules.onFreshObject && find(Kind::Fresh, object) != nullptr)) {
+      return replaceSite(function_, id, hasResult ? inputs[0] : NodeId::None);
+    }
+    if (resolves(barrier.site)) return visitResolving(id, barrier, object);
+    if (barrier.site != BarrierSite::BeforeRefStore && barrier.site != BarrierSite::AfterRefStore)
+      return;
+
+    const auto isRepeatOf = [&](NodeId earlier) {
+      const Node& other = function_[earlier];
+      return other.immediate == function_[id].immediate && other.in[1] == inputs[1] &&
+             identityOf(other.in[0]) == object;
+    };
+    if (rules.repeats == Repeats::KeepFirst) {
+      if (facts_.find([&](const Fact& fact) {
+            return fact.kind == Kind::Done && fact.object == object && isRepeatOf(fact.detail);
+          })) {
+        return function_.remove(id);
+      }
+      facts_.add({Kind::Done, object, id});
+    } else if (rules.repeats == Repeats::KeepLast) {
+      keepLast(id, llvm::find_if(supersedable_, isRepeatOf));
+    }
+  }
+
+  void keepLast(NodeId id, NodeId* earlier) {
+    constexpr size_t kMostRemembered = 16;
+    if (earlier != supersedable_.end()) return function_.remove(std::exchange(*earlier, id));
+    if (supersedable_.size() == kMostRemembered) supersedable_.erase(supersedable_.begin());
+    supersedable_.push_back(id);
+  }
+
+  void visitResolving(NodeId id, const Barrier& barrier, NodeId object) {
+    const bool writes = barrier.site == BarrierSite::WrittenObject;
+    const bool mayReuse = barrier.elisions.repeats == Repeats::KeepFirst;
+    const Fact* known = find(Kind::Writable, object);
+    if (known == nullptr && !writes) known = find(Kind::Readable, object);
+    if (known != nullptr && mayReuse) return function_.replace(id, known->detail);
+    // Any object that was resolved for reading may be the one that this copies.
+    if (writes) forget(Kind::Readable);
+    if (mayReuse) facts_.add({writes ? Kind::Writable : Kind::Readable, object, id});
+  }
+
+  const GcModel& model_;
+  Function& function_;
+  Cfg cfg_;
+  ForwardFacts<Fact> facts_;
+  IdVector<NodeId, Uses> uses_;
+  llvm::SmallVector<NodeId, 16> supersedable_;  // With no trap, call or branch since.
+};
+
+}  // namespace
+
+void elideBarriers(const Module& module, Function& function) {
+  for (const NodeId id : function.nodeIds()) {
+    if (function[id].op == Op::Barrier) return Elider(module.model(), function).run();
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/graph/module.h"
+
+namespace weir {
+
+/// Drops the barriers that the GC model's elision rules show to be unnecessary.
+void elideBarriers(const Module& module, Function& function);
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+// Division by multiplying with a reciprocal, after Granlund and Montgomery.
+#include "passes/simplify/divide_by_constant.h"
+
+#include <absl/numeric/int128.h>
+
+#include "ir/graph/evaluate.h"
+
+namespace weir {
+namespace {
+
+// An arithmetic shift rounds down, so a negative dividend is first raised by 2^k - 1.
+NodeId divideByPowerOfTwo(Builder& builder, NodeId dividend, unsigned width, unsigned k) {
+  if (k == 0) return dividend;
+  const NodeId bias = builder.binary(Op::Shr, builder.binary(Op::Sar, dividend, k - 1), width - k);
+  return builder.binary(Op::Sar, builder.binary(Op::Add, dividend, bias), k);
+}
+
+// With 2^(k-1) < d < 2^k and m = 2^(width-1+k) / d + 1, the product x * m shifted right by
+// width-1+k is x / d rounded down, for every x of that width. Negative x then need one added.
+NodeId divideByReciprocal(Builder& builder, NodeId dividend, unsigned width, uint64_t divisor) {
+  const int k = static_cast<int>(std::bit_width(divisor));
+  const int shift = static_cast<int>(width) - 1 + k;
+  const auto multiplier =
+      static_cast<int64_t>(absl::Uint128Low64((absl::uint128(1) << shift) / divisor) + 1);
+  NodeId rounded = NodeId::None;
+  if (width == 32) {
+    const NodeId product =
+        builder.binary(Op::Mul, builder.unary(Op::Sext, Type::I64, dividend), multiplier);
+    rounded = builder.unary(Op::Trunc, Type::I32, builder.binary(Op::Sar, product, shift));
+  } else {
+    // The multiplier has its top bit set, so the signed product is short by x * 2^64.
+    const NodeId high = builder.binary(Op::MulHigh, dividend, multiplier);
+    rounded = builder.binary(Op::Sar, builder.binary(Op::Add, high, dividend), k - 1);
+  }
+  return builder.binary(Op::Sub, rounded, builder.binary(Op::Sar, dividend, width - 1));
+}
+
+}  // namespace
+
+NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t divisor) {
+  const Type type = builder.function()[dividend].type;
+  const uint64_t magnitude = divisor < 0 ? 0 - static_cast<uint64_t>(divisor) : divisor;
+  const NodeId quotient =
+      std::has_single_bit(magnitude)
+          ? divideByPowerOfTwo(builder, dividend, bitWidth(type), std::countr_zero(magnitude))
+          : divideByReciprocal(builder, dividend, bitWidth(type), magnitude);
+  if (op == Op::Div) return divisor < 0 ? builder.unary(Op::Neg, type, quotient) : quotient;
+  return builder.binary(Op::Sub, dividend,
+                        builder.binary(Op::Mul, quotient, static_cast<int64_t>(magnitude)));
+}
+
+}  // namespace weir

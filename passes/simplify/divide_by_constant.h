@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/graph/builder.h"
+
+namespace weir {
+
+/// The quotient or remainder (`op` is Div or Rem) by a constant other than 0, without a division.
+NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t divisor);
+
+}  // namespace weir
