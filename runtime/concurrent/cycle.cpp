@@ -69,9 +69,6 @@ void Cycle::reclaim() {
 }
 
 void Cycle::abandon() {
-  for (ThreadState* thread : context_.threads.threads()) {
-    resetSatb(*thread, heap_, satbLimit(*thread, heap_));
-  }
   context_.marker.reset();
   retireCollectorBuffers();
   heap_.reserveForEvacuation(0);
@@ -82,11 +79,16 @@ void Cycle::abandon() {
 
 void Cycle::enter(Phase phase) {
   phase_ = phase;
+  slotsAreUpdated_ = false;
   heap_.allocateMarked(phase == Phase::Marking || phase == Phase::WeakRoots);
   context_.threads.setState(kPhaseStates[static_cast<size_t>(phase)]);
 }
 
 void Cycle::startMarking() {
+  // An abandoned marking leaves entries behind, and so may a hand-written barrier.
+  for (ThreadState* thread : context_.threads.threads()) {
+    resetSatb(*thread, heap_, satbLimit(*thread, heap_));
+  }
   context_.threads.retireBuffers();
   markSerial_ = heap_.closeOpenRegions();
   std::vector<Address> roots;
@@ -136,6 +138,8 @@ void Cycle::startEvacuation() {
   enter(Phase::Evacuation);
   // Brooks barriers act on each use, so there a root may point at either copy.
   if (context_.options.collector == preset::Collector::Brooks) return;
+  // Freeing takes time, so it normally waits until after the pause.
+  if (heap_.freeRegions() == 0) heap_.release(std::exchange(dead_, {}));
   uint64_t copies = 0;
   context_.threads.visitRoots([&](Address object) {
     if (!heap_.inCollectionSet(object)) return object;
@@ -170,6 +174,7 @@ void Cycle::retireCollectorBuffers() {
 }
 
 void Cycle::updateReferences() {
+  if (slotsAreUpdated_) return;
   std::vector<Region> regions = heap_.usedRegions();
   std::erase_if(regions, [this](const Region& region) {
     return region.serial >= updateSerial_ || (heap_.inCollectionSet(region.bottom) &&
@@ -179,6 +184,7 @@ void Cycle::updateReferences() {
                            [&](size_t index, unsigned) {
                              if (!cancelled()) updateRegion(regions[index]);
                            });
+  slotsAreUpdated_ = !cancelled();
 }
 
 void Cycle::updateRegion(const Region& region) {

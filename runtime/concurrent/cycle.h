@@ -41,6 +41,8 @@ class Cycle {
 
   Phase phase() const { return phase_; }
   bool hasForwarded() const { return phase_ >= Phase::Evacuation; }
+  /// Whether the work of UpdateRefs is done, so that only roots may point into the collection set.
+  bool slotsAreUpdated() const { return slotsAreUpdated_; }
   std::span<const Region> collectionSet() const { return collectionSet_; }
 
   /// Does the work of this phase, all of it unless cancelled. The collection set leaves
@@ -85,6 +87,7 @@ class Cycle {
   Context& context_;
   Heap& heap_;
   Phase phase_ = Phase::Idle;
+  bool slotsAreUpdated_ = false;
   std::atomic<unsigned> cancelRequests_ = 0;
 
   uint64_t markSerial_ = 0;    // Regions below it were traced; the others are all live.

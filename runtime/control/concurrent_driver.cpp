@@ -12,7 +12,7 @@ void chooseEmptiest(std::vector<Candidate>& candidates) {
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.liveBytes > kRegionSize * 3 / 4;
   });
-  std::ranges::stable_sort(candidates, {}, &Candidate::liveBytes);
+  std::ranges::sort(candidates, {}, &Candidate::liveBytes);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ void Driver::attach(ThreadState& thread) {
 }
 
 void Driver::detach(ThreadState& thread) {
-  runtime::flushSatb(thread, context_.heap, context_.marker);
+  if ((thread.state & kMarking) != 0) runtime::flushSatb(thread, context_.heap, context_.marker);
   thread.retireBuffers();
   context_.threads.detach(thread);
 }

@@ -15,7 +15,7 @@ Phase phaseFor(HeldPhase held) {
 
 // Starts with the fullest, so that most of a small heap takes part.
 void chooseEveryOther(std::vector<Candidate>& candidates) {
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::liveBytes);
+  std::ranges::sort(candidates, std::greater(), &Candidate::liveBytes);
   const size_t kept = (candidates.size() + 1) / 2;
   for (size_t index = 0; index < kept; ++index) candidates[index] = candidates[2 * index];
   candidates.resize(kept);

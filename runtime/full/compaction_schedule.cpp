@@ -27,25 +27,18 @@ CompactionSchedule::CompactionSchedule(const RegionDependencies& dependencies, b
   }
 }
 
-std::optional<CompactionTask> CompactionSchedule::next(
-    const std::optional<CompactionTask>& previous) {
-  if (!hasTask()) return std::nullopt;
+CompactionTask CompactionSchedule::next() {
   if (!ready_.empty()) {
     // The newest is most likely the region that this worker has just read into its cache.
     const CompactionTask task = ready_.back();
     ready_.pop_back();
     return task;
   }
-  // Where objects slide by more than a region, it takes a run of shadows to free one.
-  uint32_t destination =
-      previous && previous->kind == Kind::FillShadow ? previous->destination + 1 : kNone;
-  if (destination >= progress_.size() || progress_[destination].state != State::Blocked) {
-    destination = middleOfLongestBlockedRun();
-  }
+  const uint32_t destination = chooseToShadow();
   progress_[destination] = {State::Claimed, shadows_.back()};
   shadows_.pop_back();
   --blocked_;
-  return CompactionTask{Kind::FillShadow, destination, progress_[destination].shadow};
+  return {Kind::FillShadow, destination, progress_[destination].shadow};
 }
 
 void CompactionSchedule::finish(const CompactionTask& task) {
@@ -57,6 +50,7 @@ void CompactionSchedule::finish(const CompactionTask& task) {
   const auto& destination = dependencies_.destinations[task.destination];
   if (task.kind == Kind::FillShadow) {
     progress_[task.destination].state = State::Shadowed;
+    justShadowed_.push_back(task.destination);
     if (readers_[destination.region] == 0) onVacated(destination.region);
   }
   for (const uint32_t source : destination.sources) {
@@ -82,7 +76,13 @@ void CompactionSchedule::onVacated(uint32_t region) {
   progress.state = State::Claimed;
 }
 
-uint32_t CompactionSchedule::middleOfLongestBlockedRun() const {
+uint32_t CompactionSchedule::chooseToShadow() {
+  // Where objects slide by more than a region, it takes a run of shadows to cut the chain.
+  while (!justShadowed_.empty()) {
+    const uint32_t above = justShadowed_.back() + 1;
+    justShadowed_.pop_back();
+    if (above < progress_.size() && progress_[above].state == State::Blocked) return above;
+  }
   uint32_t middle = 0;
   uint32_t longest = 0;
   uint32_t length = 0;

@@ -14,8 +14,8 @@
 // simulation can drive it.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "runtime/full/region_dependencies.h"
@@ -34,11 +34,11 @@ class CompactionSchedule {
  public:
   CompactionSchedule(const RegionDependencies& dependencies, bool useShadows);
 
-  /// A task for the worker that last did `previous`, or nothing until another task finishes.
-  std::optional<CompactionTask> next(const std::optional<CompactionTask>& previous);
+  /// Claims a task. There must be one.
+  CompactionTask next();
   void finish(const CompactionTask& task);
 
-  /// Whether next() would give a task.
+  /// If not, there may be once another has finished.
   bool hasTask() const { return !ready_.empty() || (blocked_ > 0 && !shadows_.empty()); }
   bool done() const { return unfinished_ == 0; }
 
@@ -51,7 +51,7 @@ class CompactionSchedule {
   static constexpr uint32_t kNone = ~uint32_t{0};
 
   void onVacated(uint32_t region);
-  uint32_t middleOfLongestBlockedRun() const;
+  uint32_t chooseToShadow();
 
   const RegionDependencies& dependencies_;
   bool useShadows_;
@@ -60,6 +60,7 @@ class CompactionSchedule {
   std::vector<Progress> progress_;       // By destination.
   std::vector<CompactionTask> ready_;
   std::vector<uint32_t> shadows_;
+  std::vector<uint32_t> justShadowed_;  // Destinations.
   size_t blocked_;
   size_t unfinished_;
 };

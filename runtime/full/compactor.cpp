@@ -10,7 +10,7 @@ namespace weir::runtime {
 namespace {
 
 // Objects are fixed this many bytes after they move, while they are still in the nearest cache.
-constexpr size_t kStride = size_t{8} << 10;
+constexpr size_t kStride = size_t{4} << 10;
 
 class Compactor {
  public:
@@ -23,13 +23,12 @@ class Compactor {
   /// Returns the time that this worker was busy.
   Duration work() {
     Duration busy = fixLargeObjects();
-    std::optional<CompactionTask> previous;
+
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [this] { return schedule_.hasTask() || schedule_.done(); });
-      previous = schedule_.next(previous);
-      if (!previous) break;
-      const CompactionTask task = *previous;
+      if (schedule_.done()) break;
+      const CompactionTask task = schedule_.next();
       if (schedule_.hasTask()) changed_.notify_one();
       lock.unlock();
       const auto start = Clock::now();
@@ -85,6 +84,7 @@ class Compactor {
       const Address distance = cursor - from;
       if (distance != 0) std::memmove(pointerTo(cursor), pointerTo(from), to - from);
       marks.forEachObject(from, to, [&](Address original) {
+        __builtin_prefetch(pointerTo(original + kStride));
         const Address object = original + distance;
         const uint64_t header = loadHeader(object);
         if (header != tagOf(header)) storeHeader(object, tagOf(header));  // It was pinned.

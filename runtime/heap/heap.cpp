@@ -25,7 +25,7 @@ absl::StatusOr<std::unique_ptr<Heap>> Heap::create(const Options& options) {
   const size_t size = alignUp(options.heapSize, kRegionSize);
   auto placed = placeHeap(size, options.refMode);
   if (!placed.ok()) return placed.status();
-  auto tables = Mapping::create(tableBytes(size));
+  auto tables = Mapping::create(kGuardBytes + tableBytes(size));
   if (!tables.ok()) return tables.status();
   auto types = Mapping::create(TypeTable::kBytes);
   if (!types.ok()) return types.status();
@@ -48,6 +48,7 @@ Heap::Heap(PlacedHeap placed, Mapping tables, Mapping types, bool stress)
       regions_(regionsFor(size())),
       mayHaveMarks_(regions_.size()),
       freeRegions_(regions_.size()) {
+  marks().addBits(alwaysMarked(), ~uint64_t{0});
   for (size_t index = 0; index < regions_.size(); ++index) {
     regions_[index] = {.bottom = bottomOf(index), .top = bottomOf(index)};
   }

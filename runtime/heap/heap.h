@@ -56,10 +56,14 @@ class Heap {
   Slots slots() const { return Slots(encoding_); }
   TypeTable& types() { return types_; }
   const TypeTable& types() const { return types_; }
-  MarkBitmap marks() const { return {tables_.start(), start()}; }
+  MarkBitmap marks() const { return {tables_.start() + kGuardBytes, start()}; }
+  /// An address just below the heap, which the bitmap always shows as marked.
+  Address alwaysMarked() const { return start() - kWordSize; }
 
   /// Scratch space for a full collection: one entry for each block of the bitmap.
-  uint16_t* blockTable() const { return pointerTo<uint16_t>(tables_.start() + bitmapBytes()); }
+  uint16_t* blockTable() const {
+    return pointerTo<uint16_t>(tables_.start() + kGuardBytes + bitmapBytes());
+  }
 
   Address start() const { return memory_.start(); }
   size_t size() const { return memory_.size(); }
@@ -128,6 +132,8 @@ class Heap {
   }
 
  private:
+  static constexpr size_t kGuardBytes = 64;  // Before the bitmap, for alwaysMarked.
+
   size_t bitmapBytes() const { return MarkBitmap::bytesFor(size()); }
   Region*& openRegion(Purpose purpose) { return open_[static_cast<size_t>(purpose)]; }
   Region* openFreeRegion(Purpose purpose);

@@ -27,18 +27,20 @@ class MarkBitmap {
 
   MarkBitmap(Address table, Address heapStart) : biased_(table - bytesFor(heapStart)) {}
 
+  /// The same bitmap, looked up by the distance from `base`, a multiple of the block size.
+  MarkBitmap relativeTo(Address base) const { return {biased_ + bytesFor(base), 0}; }
+
   /// The bits of the block that holds `address`.
   uint64_t bits(Address address) const { return word(address).load(std::memory_order_relaxed); }
 
   bool isMarked(Address object) const { return ((bits(object) >> bitOf(object)) & 1) != 0; }
 
-  /// Adds `mask` to the bits of a block. `shared` says that other threads may be marking.
-  void addBits(Address block, uint64_t mask, bool shared) const {
-    if (shared) {
-      word(block).fetch_or(mask, std::memory_order_relaxed);
-    } else {
-      word(block).store(bits(block) | mask, std::memory_order_relaxed);
-    }
+  /// Adds `mask` to the bits of a block, while no other thread is marking.
+  void addBits(Address block, uint64_t mask) const {
+    word(block).store(bits(block) | mask, std::memory_order_relaxed);
+  }
+  void addBitsAtomically(Address block, uint64_t mask) const {
+    word(block).fetch_or(mask, std::memory_order_relaxed);
   }
 
   /// Calls add(block, mask) for the bits that mark an object. A large object counts as a minimal
@@ -56,12 +58,6 @@ class MarkBitmap {
       }
     }
     add(block, (~uint64_t{0} >> (64 - count)) << first);
-  }
-
-  /// Marks an object while no other thread is marking.
-  void mark(Address object, size_t size) const {
-    forEachMask(object, size,
-                [this](Address block, uint64_t mask) { addBits(block, mask, false); });
   }
 
   /// Makes every object in the region at `bottom`, present or future, count as marked or unmarked.

@@ -8,9 +8,56 @@ namespace weir::runtime {
 namespace {
 
 constexpr size_t kBatchSize = 4096;  // Tasks between two looks at the other threads.
-constexpr size_t kPrefetchDistance = 8;
+constexpr size_t kPrefetchDistance = 32;
+constexpr size_t kPrefetchReach = 24;  // The first fields may lie in the next cache line.
 constexpr size_t kSliceBytes = 2048;
 constexpr unsigned kSliceShift = 48;
+
+/// Sets marks for one worker. An atomic update costs more than the rest of tracing an object, so
+/// where the bitmap is shared, the bits for recent blocks gather here and are set together.
+class MarkWriter {
+ public:
+  MarkWriter(MarkBitmap marks, bool shared) : marks_(marks), shared_(shared) {}
+
+  bool isMarked(Address object) {
+    if (marks_.isMarked(object)) return true;
+    if (!shared_) return false;
+    const Pending& pending = pendingFor(object);
+    return pending.block == MarkBitmap::blockOf(object) &&
+           ((pending.bits >> MarkBitmap::bitOf(object)) & 1) != 0;
+  }
+
+  void mark(Address object, size_t size) {
+    MarkBitmap::forEachMask(object, size, [this](Address block, uint64_t mask) {
+      if (!shared_) return marks_.addBits(block, mask);
+      Pending& pending = pendingFor(block);
+      if (pending.block != block) publish(std::exchange(pending, {block, 0}));
+      pending.bits |= mask;
+    });
+  }
+
+  void flush() {
+    if (!shared_) return;
+    for (Pending& pending : pending_) publish(std::exchange(pending, {}));
+  }
+
+ private:
+  struct Pending {
+    Address block = 0;
+    uint64_t bits = 0;
+  };
+
+  Pending& pendingFor(Address address) {
+    return pending_[address / MarkBitmap::kBlockSize % pending_.size()];
+  }
+  void publish(Pending pending) const {
+    if (pending.bits != 0) marks_.addBitsAtomically(pending.block, pending.bits);
+  }
+
+  MarkBitmap marks_;
+  bool shared_;
+  std::array<Pending, 256> pending_{};
+};
 
 }  // namespace
 
@@ -21,8 +68,8 @@ class Marker::Tracer {
       : heap_(heap),
         marks_(heap.marks()),
         slots_(heap.slots()),
-        shared_(settings.workers > 1),
-        heal_(settings.heal) {}
+        heal_(settings.heal),
+        writer_(marks_, settings.workers > 1) {}
 
   size_t size() const { return stack_.size(); }
   void adopt(std::vector<Task> tasks) { stack_ = std::move(tasks); }
@@ -46,12 +93,22 @@ class Marker::Tracer {
         const Task task = queue[taken % kPrefetchDistance] = stack_.back();
         stack_.pop_back();
         __builtin_prefetch(pointerTo(task));
+        __builtin_prefetch(pointerTo(task + kPrefetchReach));
       }
-      if (done == taken) return done;
+      if (done == taken) break;
       perform(queue[done % kPrefetchDistance]);
     }
+    writer_.flush();
+    return done;
   }
 
+  /// Marks the objects at once, or mutators would go on logging them.
+  void markFirst(std::span<const Address> objects) {
+    for (const Address object : objects) perform(object);
+    writer_.flush();
+  }
+
+ private:
   [[gnu::always_inline]] void perform(Task task) {
     if (const size_t bytes = task >> kSliceShift; bytes != 0) [[unlikely]] {
       const Address first = task - (bytes << kSliceShift);
@@ -59,11 +116,9 @@ class Marker::Tracer {
       return;
     }
     const Address object = task;
-    if (marks_.isMarked(object)) return;
+    if (writer_.isMarked(object)) return;
     const Layout& layout = heap_.types().layoutOf(object);
-    MarkBitmap::forEachMask(object, layout.sizeOf(object), [this](Address block, uint64_t mask) {
-      marks_.addBits(block, mask, shared_);
-    });
+    writer_.mark(object, layout.sizeOf(object));
     for (const uint32_t offset : layout.strongSlots()) follow(object + offset);
     for (const uint32_t offset : layout.weakSlots()) {
       if (load(object + offset) != 0) weakSlots_.push_back(object + offset);
@@ -73,7 +128,6 @@ class Marker::Tracer {
     }
   }
 
- private:
   Address load(Address slot) const {
     const Address object = slots_.load(slot);
     if (!heal_ || object == 0 || !heap_.inCollectionSet(object)) [[likely]] {
@@ -104,10 +158,10 @@ class Marker::Tracer {
   const Heap& heap_;
   MarkBitmap marks_;
   Slots slots_;
-  bool shared_;
   bool heal_;
   std::vector<Task> stack_;
   std::vector<Address> weakSlots_;
+  MarkWriter writer_;
 };
 
 void Marker::add(std::span<const Address> objects) {
@@ -145,10 +199,7 @@ void Marker::work(const Settings& settings) {
   Tracer tracer(heap_, settings);
   size_t budget = settings.budget;
   while (budget > 0 && (settings.cancel == nullptr || *settings.cancel == 0)) {
-    // These are marked at once, or mutators would go on logging them.
-    if (hasAdded_) {
-      for (const Address object : takeAdded()) tracer.perform(object);
-    }
+    if (hasAdded_) tracer.markFirst(takeAdded());
     if (tracer.size() == 0 && !acquire(tracer, settings.workers)) break;
     budget -= tracer.trace(std::min(budget, kBatchSize));
     if (idle_ > 0) share(tracer.takeOldest(tracer.size() / 2));

@@ -1,26 +1,26 @@
 #include "runtime/marking/satb.h"
 
+#include <algorithm>
 #include <cstdint>
-#include <type_traits>
 
 namespace weir::runtime {
 namespace {
 
 Address bufferStart(const ThreadState& thread) { return addressOf(thread.satbBuffer.data()); }
 
-// The mode is a constant here, so that an entry costs a load from the bitmap and a bit test.
-template <RefMode kMode>
+// The format is a constant here, so that an entry costs a load from the bitmap and a bit test.
+template <typename Entry, unsigned kShift>
 void keepUnmarked(ThreadState& thread, const Heap& heap) {
-  using Entry = std::conditional_t<kMode == RefMode::Wide, uint64_t, uint32_t>;
-  const RefEncoding encoding{kMode, kMode == RefMode::Based ? heap.encoding().base : 0};
-  const MarkBitmap marks = heap.marks();
+  const Address base = heap.encoding().base;
+  const MarkBitmap marks = heap.marks().relativeTo(base);
+  // Batched barriers log nulls in no pattern, so a null reads a set bit instead of taking a branch.
+  const uint64_t least = heap.encoding().encode(heap.alwaysMarked());
   const Entry* end = pointerTo<Entry>(thread.satbCursor);
 #pragma GCC unroll 8
   for (const Entry* entry = pointerTo<Entry>(bufferStart(thread)); entry != end; ++entry) {
-    if (*entry == 0) continue;
-    const Address object = encoding.decode(*entry);
-    if (!marks.isMarked(object)) [[unlikely]] {
-      thread.unmarked.push_back(Address{object});
+    const uint64_t offset = uint64_t{std::max(*entry, static_cast<Entry>(least))} << kShift;
+    if (!marks.isMarked(offset)) [[unlikely]] {
+      thread.unmarked.push_back(base + offset);
     }
   }
 }
@@ -41,10 +41,10 @@ bool flushSatb(ThreadState& thread, const Heap& heap, Marker& marker) {
   if (const size_t bytes = thread.satbCursor - bufferStart(thread); bytes != 0) {
     const size_t before = thread.unmarked.size();
     switch (heap.encoding().mode) {
-      case RefMode::Wide: keepUnmarked<RefMode::Wide>(thread, heap); break;
-      case RefMode::Unscaled: keepUnmarked<RefMode::Unscaled>(thread, heap); break;
-      case RefMode::Shifted: keepUnmarked<RefMode::Shifted>(thread, heap); break;
-      case RefMode::Based: keepUnmarked<RefMode::Based>(thread, heap); break;
+      case RefMode::Wide: keepUnmarked<uint64_t, 0>(thread, heap); break;
+      case RefMode::Unscaled: keepUnmarked<uint32_t, 0>(thread, heap); break;
+      case RefMode::Shifted:
+      case RefMode::Based: keepUnmarked<uint32_t, RefEncoding::kShift>(thread, heap); break;
     }
     thread.satbCursor = bufferStart(thread);
     thread.count(&MutatorCounts::satbFlushes);

@@ -80,6 +80,9 @@ absl::Status HeapVerifier::reach(Address holder, Address slot, Address object) {
   if (moving && holder == 0 && context_.options.collector != preset::Collector::Brooks) {
     return stale("it is in the collection set, so a load-reference barrier is missing");
   }
+  if (moving && holder != 0 && cycle_.slotsAreUpdated()) {
+    return stale("it was stored after the slots were updated, so a barrier is missing");
+  }
   if (isForwarded(header)) {
     const Address copy = forwardee(object, header);
     word = wordAt(copy);

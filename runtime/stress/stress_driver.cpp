@@ -16,6 +16,9 @@ namespace {
 // In objects verified. A heap of a few dozen gets a step at every safepoint.
 constexpr int64_t kCreditPerSafepoint = 128;
 
+// Even an empty heap's step takes time, so in a long run the steps come ever further apart.
+constexpr int64_t kStepsPerSurcharge = 16;
+
 constexpr std::array<std::string_view, 3> kUseNames = {"read of", "write to", "store of"};
 
 }  // namespace
@@ -42,7 +45,7 @@ void StressDriver::onSafepoint(ThreadState& thread, size_t /*size*/) {
   if (failed_ || (credit_ += kCreditPerSafepoint) <= 0) return;
   const auto lock = lockCollector();
   const Pause pause(context_, PauseKind::Stress);
-  credit_ = 0;
+  credit_ = -(steps_++ / kStepsPerSurcharge);
   judge([this] { takeRandomSteps(); });
 }
 

@@ -56,6 +56,7 @@ class StressDriver final : public Driver {
   HeapVerifier verifier_;
   std::atomic<bool> failed_ = false;
   std::atomic<int64_t> credit_ = 0;
+  int64_t steps_ = 0;
 
   std::mutex randomMutex_;
   std::mt19937_64 random_;  // The standard fixes its sequence, unlike a distribution's.
