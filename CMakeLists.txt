@@ -30,3 +30,7 @@ if(WEIR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(WEIR_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,3 @@
+weir_executable(gc_bench
+  SOURCES concurrent_cycle.cpp full_collection.cpp main.cpp object_graphs.cpp
+  DEPENDS weir_runtime absl::flags absl::flags_parse)
