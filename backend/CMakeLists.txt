@@ -4,6 +4,7 @@ weir_library(weir_backend
     emitter.cpp
     fill_plan.cpp
     listing.cpp
+    null_knowledge.cpp
     selector.cpp
   DEPENDS weir_ir)
 

@@ -1,9 +1,12 @@
 #include "backend/emitter.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 namespace weir::backend {
 namespace {
 
 constexpr uint32_t kNoBlock = UINT32_MAX;
+constexpr uint32_t kLargestCopiedBlock = 3;  // In instructions and moves.
 
 }  // namespace
 
@@ -59,6 +62,11 @@ void Emitter::emitBlock(uint32_t index, uint32_t next) {
   if (block.loopEnd != 0 && !block.isCold) alignLoop();
   bind(static_cast<Label>(index));
   code_.blocks.push_back({index, block.region});
+  emitContents(index, next);
+}
+
+void Emitter::emitContents(uint32_t index, uint32_t next) {
+  const Block& block = function_.blocks[index];
   for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
     const Instruction& instruction = function_.instructions[at];
     for (const Move& move : allocation_.movesBefore(at)) emitMove(move, instruction.readsFlags);
@@ -69,6 +77,11 @@ void Emitter::emitBlock(uint32_t index, uint32_t next) {
     } else if (instruction.is(CommonOpcode::TrapIf)) {
       emitBranch(instruction, false,
                  trapLabel(static_cast<TrapKind>(instruction.immediate), instruction.line));
+    } else if (instruction.checksNull) {
+      const Label start = here();
+      emitInstruction(instruction);
+      code_.tables.traps.push_back(
+          {indexOf(here()), {TrapKind::Null, instruction.line}, indexOf(start)});
     } else {
       emitInstruction(instruction);
     }
@@ -98,10 +111,33 @@ void Emitter::emitTerminator(const Instruction& terminator, uint32_t index, uint
 void Emitter::emitEdge(uint32_t index, uint32_t successor, uint32_t next) {
   for (const Move& move : allocation_.movesOnEdge(index, successor)) emitMove(move, false);
   const uint32_t destination = destinationOf(index, successor);
-  if (destination != next) emitJump(static_cast<Label>(destination));
+  if (destination == next) return;
+  if (isCopying_ || !isWorthCopying(destination, index))
+    return emitJump(static_cast<Label>(destination));
+  isCopying_ = true;
+  emitContents(destination, next);
+  isCopying_ = false;
+}
+
+// A copy of a return saves a jump; a copy of a loop's test rotates the loop.
+bool Emitter::isWorthCopying(uint32_t target, uint32_t from) const {
+  const Block& block = function_.blocks[target];
+  const Span span = block.instructions;
+  const Instruction& last = function_.instructions[span.end - 1];
+  const uint32_t size =
+      span.size() + allocation_.firstMove[span.end] - allocation_.firstMove[span.first];
+  if (size > kLargestCopiedBlock || target == from) return false;
+  const auto instructions = span.of(function_.instructions);
+  if (llvm::any_of(instructions, [](const Instruction& each) { return each.isSafepoint; }))
+    return false;
+  if (last.is(CommonOpcode::Return))
+    return size <= 2 && savedBytes() == kWordSize && !function_.makesCalls;
+  return last.is(CommonOpcode::Branch) && target < from && from < block.loopEnd &&
+         function_.blocks[from].frequency * 2 > block.frequency;
 }
 
 void Emitter::emitOutOfLine() {
+  isCopying_ = true;  // A copy here could add to the list that is being walked.
   for (const Detour& detour : detours_) {
     bind(detour.label);
     emitEdge(detour.block, detour.successor, kNoBlock);
@@ -153,7 +189,10 @@ void Emitter::resolveLabels() {
   for (BlockStart& block : code_.blocks) resolve(block.offset);
   for (Relocation& relocation : code_.relocations) resolve(relocation.returnOffset);
   for (StackMap& map : code_.tables.stackMaps) resolve(map.returnOffset);
-  for (TrapSite& site : code_.tables.traps) resolve(site.returnOffset);
+  for (TrapSite& site : code_.tables.traps) {
+    resolve(site.returnOffset);
+    if (site.faultsFrom != UINT32_MAX) resolve(site.faultsFrom);
+  }
 }
 
 }  // namespace weir::backend

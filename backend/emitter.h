@@ -70,6 +70,8 @@ class Emitter {
 
   void threadJumps();
   void emitBlock(uint32_t index, uint32_t next);
+  void emitContents(uint32_t index, uint32_t next);
+  bool isWorthCopying(uint32_t target, uint32_t from) const;
   void emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next);
   void emitEdge(uint32_t index, uint32_t successor, uint32_t next);
   void emitOutOfLine();
@@ -86,6 +88,7 @@ class Emitter {
   std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
   std::vector<Detour> detours_;
   std::vector<std::pair<Label, Trap>> traps_;
+  bool isCopying_ = false;
   uint32_t labelCount_;  // Block i has label i.
 };
 

@@ -31,7 +31,12 @@ class Listing {
       if (const auto label = labels_.find(offset); label != labels_.end()) {
         fmt::format_to(std::back_inserter(out), "{}:\n", label->second);
       }
-      fmt::format_to(std::back_inserter(out), "  {}\n", instruction.text);
+      fmt::format_to(std::back_inserter(out), "  {}", instruction.text);
+      const TrapSite* site = returningTo(code_.tables.traps, offset + instruction.size);
+      if (site != nullptr && site->faultsFrom <= offset) {
+        fmt::format_to(std::back_inserter(out), "  ; null check, line {}", site->trap.line);
+      }
+      out += '\n';
     });
     return out;
   }

@@ -85,8 +85,11 @@ struct Instruction {
   bool hasImmediate : 1 = false;
   bool isCall : 1 = false;  // Destroys the caller-saved registers.
   bool isSafepoint : 1 = false;
-  bool readsFlags : 1 = false;  // The moves before it must leave the flags alone.
-  uint16_t byteCount = 0;       // Of a short fill.
+  bool readsFlags : 1 = false;      // The moves before it must leave the flags alone.
+  bool hasEffect : 1 = false;       // It may write, trap or jump.
+  bool accessesMemory : 1 = false;  // Through its memory operand, before it has any other effect.
+  bool checksNull : 1 = false;      // Its fault is the null trap of `line`.
+  uint16_t byteCount = 0;           // Of a short fill.
   uint32_t firstOperand = 0;
   uint32_t operandCount = 0;
   int32_t displacement = 0;

@@ -34,6 +34,8 @@ struct StackMap {
 struct TrapSite {
   uint32_t returnOffset;
   Trap trap;
+  /// For an implicit null check, its code lies from here up to `returnOffset`.
+  uint32_t faultsFrom = UINT32_MAX;
 };
 
 /// What is needed to walk a function's frames and explain its traps. Sorted by offset.

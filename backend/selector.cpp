@@ -8,6 +8,7 @@
 
 #include "backend/block_order.h"
 #include "backend/fill_plan.h"
+#include "backend/object_code.h"
 #include "ir/graph/evaluate.h"
 
 namespace weir::backend {
@@ -15,6 +16,7 @@ namespace {
 
 // Code behind a cold edge still counts as hot if it runs this many times per call.
 constexpr float kHotFrequency = 4;
+constexpr size_t kFarthestNullCheck = 8;  // Instructions from a check to its access.
 
 int64_t remainderFunction(Type type) {
   float (*const single)(float, float) = std::fmod;
@@ -101,7 +103,11 @@ void Selector::selectBlock(Block& block) {
     if (!isUsed(id) && !hasEffect(node(id).op, OpInfo::kRequired)) continue;
     epoch_ = facts_[id].epoch;
     line_ = node(id).line;
+    if (node(id).op == Op::CheckNull && foldNullCheck(id, block)) continue;
+    const size_t before = instructions.size();
     backwards([&] { select(id, block); });
+    if (!hasEffect(node(id).op, OpInfo::kRequired)) continue;
+    for (Instruction& each : llvm::drop_begin(instructions, before)) each.hasEffect = true;
   }
   if (block.region == Function::kEntry) {
     line_ = function_.line;
@@ -112,6 +118,33 @@ void Selector::selectBlock(Block& block) {
     block.phis.end = static_cast<uint32_t>(machine_.phis.size());
   }
   block.instructions.end = static_cast<uint32_t>(instructions.size());
+}
+
+// The first instruction after the check that touches memory or has an effect can take its place, if
+// it accesses the checked object near its start.
+bool Selector::foldNullCheck(NodeId check, const Block& block) {
+  const ValueId object = facts_[withoutNoOps(node(check).in[0])].value;
+  const auto following =
+      llvm::MutableArrayRef(machine_.instructions).drop_front(block.instructions.first);
+  for (Instruction& next : llvm::reverse(following.take_back(kFarthestNullCheck))) {
+    if (!next.hasEffect && !next.hasAddress()) continue;
+    // With one register, the address is that register, scaled or not, plus the displacement.
+    if (!next.accessesMemory || next.checksNull || next.hasBase == next.hasIndex ||
+        object == ValueId::None || machine_.operandsOf(next).back().value != object ||
+        next.displacement < 0 ||
+        int64_t{next.displacement} + next.byteCount + kWordSize > int64_t{model().nullGuardSize}) {
+      return false;
+    }
+    next.checksNull = true;
+    next.line = line_;
+    return true;
+  }
+  return false;
+}
+
+bool Selector::isNonNull(NodeId recoding) {
+  if (!nullKnowledge_) nullKnowledge_.emplace(function_, cfg_, schedule_);
+  return nullKnowledge_->isNonNullAt(node(recoding).in[0], recoding);
 }
 
 void Selector::select(NodeId id, Block& block) {

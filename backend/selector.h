@@ -5,6 +5,7 @@
 #include "backend/calling_convention.h"
 #include "backend/cpu.h"
 #include "backend/machine_function.h"
+#include "backend/null_knowledge.h"
 #include "ir/analysis/schedule.h"
 #include "ir/graph/gc_model.h"
 
@@ -98,6 +99,8 @@ class Selector {
   /// Whether a pinned read may become part of the node being selected: that is its only use, and
   /// no write or safepoint lies between them.
   bool canFold(NodeId id) const { return hasOneUse(id) && facts_[id].epoch == epoch_; }
+  /// Whether the operand of an encode or a decode cannot be null where that is scheduled.
+  bool isNonNull(NodeId recoding);
   /// The integer type as wide as `type` is in a register or in memory.
   Type widthOf(Type type) const;
 
@@ -115,6 +118,7 @@ class Selector {
   void layOutBlocks();
   void selectBlock(Block& block);
   void select(NodeId id, Block& block);
+  bool foldNullCheck(NodeId check, const Block& block);
   void selectParameters();
   void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
   void selectRuntimeCall(NodeId id);
@@ -128,6 +132,7 @@ class Selector {
   Cpu cpu_;
   MachineFunction machine_;
   IdVector<NodeId, Facts> facts_;
+  std::optional<NullKnowledge> nullKnowledge_;
   ValueId heapBase_ = ValueId::None;
   uint32_t lastEpoch_ = 0;
   uint32_t epoch_ = 0;

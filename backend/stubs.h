@@ -41,6 +41,7 @@ struct Stubs {
   std::vector<uint8_t> bytes;
   uint32_t enter = 0;
   uint32_t trap = 0;
+  uint32_t unwind = 0;            // Ends the innermost invocation, whose trap has been recorded.
   std::vector<uint32_t> runtime;  // By entry of the model.
   std::vector<uint32_t> runtimeWithFloats;
 };

@@ -5,4 +5,5 @@ weir_library(weir_jit
     engine.cpp
     frame_walker.cpp
     generate_code.cpp
+    null_faults.cpp
   DEPENDS weir_passes weir_regalloc weir_x86_64 Threads::Threads)

@@ -26,6 +26,9 @@ class CodeMemory {
   /// A range of the executable view.
   absl::StatusOr<std::span<const uint8_t>> allocate(size_t size);
   void release(std::span<const uint8_t> code);
+  bool contains(uintptr_t address) const {
+    return address - reinterpret_cast<uintptr_t>(executable_) < kCapacity;
+  }
   std::span<uint8_t> writable(std::span<const uint8_t> code) const {
     return {writable_ + (code.data() - executable_), code.size()};
   }

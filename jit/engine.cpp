@@ -9,6 +9,7 @@
 #include "jit/code_memory.h"
 #include "jit/frame_walker.h"
 #include "jit/generate_code.h"
+#include "jit/null_faults.h"
 
 namespace weir {
 
@@ -49,6 +50,7 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
     }
     entries.push_back(found->second);
   }
+  if (model.nullGuardSize != 0) installNullFaultHandler();
   absl::StatusOr<std::unique_ptr<CodeMemory>> memory = CodeMemory::create();
   if (!memory.ok()) return memory.status();
   backend::Stubs stubs = hostTarget().emitStubs(model, entries, cpu);
@@ -144,6 +146,8 @@ Outcome CompiledModule::invoke(void* thread, FunctionId function,
   invocation.stackArguments = stack.data();
   invocation.stackArgumentCount = stack.size();
 
+  const NullFaultScope faults(*engine.memory, engine.codeMap, engine.stubCode + engine.stubs.unwind,
+                              invocation);
   FrameAnchor& anchor = engine.anchorOf(thread);
   invocation.outer = std::exchange(anchor, {anchor.stackLimit, &invocation, nullptr});
   std::bit_cast<backend::EnterFunction>(engine.stubCode + engine.stubs.enter)(thread, &invocation);

@@ -2,11 +2,14 @@ weir_library(weir_passes
   SOURCES
     pass_table.cpp
     pipeline.cpp
+    barriers/element_index.cpp
     barriers/elide_barriers.cpp
     barriers/expand.cpp
     barriers/expose_slow_paths.cpp
     barriers/insert_barriers.cpp
+    barriers/lower_initialisation.cpp
     barriers/lower_objects.cpp
+    barriers/merge_stores.cpp
     barriers/narrow_phis.cpp
     coalesce/areas.cpp
     coalesce/batch_barriers.cpp

@@ -138,6 +138,15 @@ void X86Emitter::emitFloatBinary(const Xbyak::Xmm& result, const Xbyak::Operand&
 
 void X86Emitter::emitShift() {
   const Xbyak::Reg result = general(0);
+  // BMI2 shifts leave their operand alone, and take the count in any register.
+  if (cpu().has(CpuFeature::Bmi2) && (!current_->hasImmediate || reg(0) != reg(1))) {
+    if (current_->hasImmediate) materialize(reg(0), current_->immediate, false);
+    const auto count = general(current_->hasImmediate ? 0 : 2);
+    const Xbyak::Reg32e to(result.getIdx(), bits());
+    const Xbyak::Reg32e by(count.getIdx(), bits());
+    if (opcode() == Opcode::Shl) return as_.shlx(to, general(1), by);
+    return opcode() == Opcode::Shr ? as_.shrx(to, general(1), by) : as_.sarx(to, general(1), by);
+  }
   if (reg(0) != reg(1)) as_.mov(result, general(1));
   const auto shiftBy = [&](const auto& count) {
     if (opcode() == Opcode::Shl) return as_.shl(result, count);
@@ -205,15 +214,15 @@ void X86Emitter::emitRecoding() {
   const Xbyak::Reg64 result = wide(reg(0));
   const Xbyak::Reg64 source = wide(reg(1));
   const bool hasBase = operands_.size() == 3;
+  const bool mayBeNull = operands_[1].role == Role::LateUse;
   if (opcode() == Opcode::Encode) {
     copy(reg(0), reg(1));
-    if (hasBase) {  // Only null lies below the base.
-      as_.sub(result, wide(reg(2)));
-      as_.cmovb(result, source);
-    }
+    if (hasBase) as_.sub(result, wide(reg(2)));
+    if (mayBeNull) as_.cmovb(result, source);  // Only null lies below the base.
     as_.shr(result, kShift);
   } else if (hasBase) {
     as_.lea(result, ptr[wide(reg(2)) + source * (1 << kShift)]);
+    if (!mayBeNull) return;
     as_.test(source.cvt32(), source.cvt32());
     as_.cmovz(result, source);
   } else if (reg(0) == reg(1)) {

@@ -15,7 +15,7 @@ enum class Opcode : uint8_t {
   Or,
   Xor,
   FloatDiv,
-  // def, use, then an immediate or rcx.
+  // def, use, then an immediate or a count, which is in rcx without BMI2.
   Shl,
   Shr,
   Sar,
@@ -31,7 +31,7 @@ enum class Opcode : uint8_t {
   Bitcast,
   // def, use; `immediate` is the Type converted from.
   Convert,
-  // def, use, and the heap's base if it has one.
+  // def, use, and the heap's base if it has one. The use is a late one if null needs care.
   Encode,
   Decode,
   // A use or an immediate, then memory.

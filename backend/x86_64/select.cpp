@@ -133,6 +133,7 @@ class X86Selector final : public Selector {
 
   void addMemory(Emitted emitted, NodeId access, Role role) {
     const Node& n = node(access);
+    emitted->accessesMemory = !emitted->is(Opcode::Lea);
     if (!isRawAccess(n.op)) {
       const ThreadLayout& thread = model().thread;
       emitted->displacement =
@@ -144,7 +145,7 @@ class X86Selector final : public Selector {
     if (n.hasRawIndex()) {
       addBase(emitted, base, role);
       addIndex(emitted, inputs(access).back(), n.indexShift(), role);
-    } else if (node(base).op == Op::Decode && !isUsed(base)) {
+    } else if (node(base).op == Op::Decode) {
       // What is accessed is not null, so its decoding is an addressing mode.
       if (model().refs.mode == RefMode::Based) {
         emitted.add({heapBase(), role})->hasBase = true;
@@ -199,9 +200,14 @@ class X86Selector final : public Selector {
 
   void selectShift(NodeId id, Opcode opcode) {
     const Node& n = node(id);
-    const Emitted shift = emit(opcode, n.type).def(id).use(n.in[0]);
+    // Bits that are shifted at once need no copy of the reference first.
+    const bool isAddress = node(n.in[0]).op == Op::AddressOf && canFold(n.in[0]);
+    const Emitted shift =
+        emit(opcode, n.type).def(id).use(isAddress ? node(n.in[0]).in[0] : n.in[0]);
     if (const Node& count = node(n.in[1]); count.op == Op::Const) {
       shift.immediate(count.immediate & (n.type == Type::I64 ? 63 : 31));
+    } else if (cpu().has(CpuFeature::Bmi2)) {
+      shift.use(n.in[1]);
     } else {
       shift.use(n.in[1], kRcx);
     }
@@ -219,7 +225,11 @@ class X86Selector final : public Selector {
 
   void selectRecoding(NodeId id, Opcode opcode) {
     if (model().refs.mode == RefMode::Based) {
-      emit(opcode).def(id).lateUse(node(id).in[0]).add({heapBase(), Role::LateUse});
+      const bool mayBeNull = !isNonNull(id);
+      emit(opcode)
+          .def(id)
+          .add(node(id).in[0], mayBeNull ? Role::LateUse : Role::Use)
+          .add({heapBase(), Role::LateUse});
     } else {
       emit(opcode).def(id).use(node(id).in[0]);
     }

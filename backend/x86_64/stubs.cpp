@@ -78,6 +78,8 @@ class StubEmitter : public Assembler {
     stubs.trap = start();
     mov(rbx, anchor(offsetof(FrameAnchor, entryFrame)));
     pop(field(offsetof(Invocation, trapReturnAddress)));
+    stubs.unwind = start();
+    mov(rbx, anchor(offsetof(FrameAnchor, entryFrame)));
     jmp(leave);
   }
 

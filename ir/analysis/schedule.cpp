@@ -117,7 +117,8 @@ class Scheduler {
 
   bool consumesFreshValue(NodeId id) const {
     const Node& node = function_[id];
-    if (isComparison(node.op)) return false;
+    // A decode waits for the null check, after which it is cheaper.
+    if (isComparison(node.op) || node.op == Op::Decode) return false;
     return llvm::any_of(node.in, [&](NodeId input) {
       const Placement& source = placements_[input];
       return source.isEager && source.earliest == placements_[id].earliest &&

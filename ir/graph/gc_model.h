@@ -105,6 +105,9 @@ struct GcModel {
   std::vector<Barrier> barriers;
   /// Whether no other state bit is ever set together with `marking`.
   bool marksAlone = false;
+  /// An access this close to address 0 is sure to fault, and may stand in for a null check. If it
+  /// is not 0, an engine installs a signal handler.
+  uint32_t nullGuardSize = 0;
 
   /// The barriers, the poll and the allocator, written once as IR in lowered forms.
   Module bodies{*this};

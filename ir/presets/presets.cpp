@@ -33,6 +33,7 @@ constexpr BarrierRow kSatb{"satb",
                            kMarking,
                            {.onFreshObject = true, .repeats = Repeats::KeepFirst}};
 
+constexpr uint32_t kSmallestPage = 4096;
 constexpr StateMask kWeakMask = kMarking | kHasForwarded | kWeakRoots;
 
 constexpr std::array kShenandoah = {
@@ -143,6 +144,7 @@ std::unique_ptr<GcModel> createModel(const Options& options) {
     if (row.name == kSatb.name) addSatbBatching(*model);
   }
   model->marksAlone = true;
+  model->nullGuardSize = options.implicitNullChecks ? kSmallestPage : 0;
   return model;
 }
 

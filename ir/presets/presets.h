@@ -13,6 +13,8 @@ struct Options {
   RefEncoding refs{};
   /// For measurements: keep only the barriers of this kind. Empty keeps all.
   std::string onlyKind{};
+  /// Lets a fault stand in for a null check, and so lets an engine install a signal handler.
+  bool implicitNullChecks = false;
 };
 
 /// The model of a preset collector, for a runtime that follows preset_abi.h.

@@ -1,5 +1,7 @@
 #include "passes/barriers/expand.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
@@ -20,6 +22,11 @@ NodeId buildGuard(Builder& builder, Guard guard, StateMask mask) {
     any = builder.binary(Op::Or, any, flag);
   }
   return any;
+}
+
+bool isStraightLine(const GcModel& model, const Node& barrier) {
+  const Function& body = model.bodies[model.barrierOf(barrier).body];
+  return barrier.guard() == Guard::None && body[Function::kEntry].successors.empty();
 }
 
 NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
@@ -77,9 +84,17 @@ void expand(const Module& module, Function& function) {
   ensureFrequencies(function);
   lowerObjects(module, function);
   Builder builder(function);
-  for (const NodeId site :
-       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; })) {
-    replaceSite(function, site, expandBarrier(module.model(), builder, site));
+  const GcModel& model = module.model();
+  const std::vector<NodeId> sites =
+      findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; });
+  // Those that split no region go first to last, so that each folds with the result before it.
+  for (const NodeId site : llvm::reverse(sites)) {
+    if (isStraightLine(model, function[site]))
+      replaceSite(function, site, expandBarrier(model, builder, site));
+  }
+  for (const NodeId site : sites) {
+    if (function[site].op == Op::Barrier)
+      replaceSite(function, site, expandBarrier(model, builder, site));
   }
   function.resolveForwarding();
   if (!module.model().refs.isIdentity()) narrowPhis(builder);

@@ -1,16 +1,14 @@
 #include "passes/barriers/lower_objects.h"
 
-#include "ir/edit/counted_loop.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
 #include "ir/graph/access.h"
-#include "passes/barriers/object_size.h"
+#include "passes/barriers/element_index.h"
+#include "passes/barriers/lower_initialisation.h"
+#include "passes/barriers/merge_stores.h"
 
 namespace weir {
 namespace {
-
-constexpr int64_t kWordSize = 8;
-constexpr int64_t kLargestUnrolledObject = 16 * kWordSize;
 
 Op rawOpcode(const Access& access) {
   if (access.compares()) return Op::CasRaw;
@@ -18,7 +16,30 @@ Op rawOpcode(const Access& access) {
   return access.reads ? Op::XchgRaw : Op::StoreRaw;
 }
 
-NodeId lowerAccess(const Module& module, Builder& builder, NodeId id) {
+/// Which values an earlier access in the same region has used as its index.
+class EarlierIndexes {
+ public:
+  EarlierIndexes(const Function& function, llvm::ArrayRef<NodeId> sitesBackwards)
+      : function_(function), firstUse_(function.nodeCount()) {
+    for (const NodeId id : sitesBackwards) {
+      if (isElementAccess(function[id].op)) firstUse_[function[id].in[1]] = id;
+    }
+  }
+
+  /// Accesses are lowered last first, so one that is still there comes earlier.
+  bool isInRange(NodeId index, NodeId access) const {
+    if (!firstUse_.covers(index)) return false;
+    const Node& earlier = function_[firstUse_[index]];
+    return isElementAccess(earlier.op) && earlier.control == function_[access].control;
+  }
+
+ private:
+  const Function& function_;
+  IdVector<NodeId, NodeId> firstUse_;
+};
+
+NodeId lowerAccess(const Module& module, Builder& builder, const EarlierIndexes& earlier,
+                   NodeId id) {
   const Access access(module, builder.function(), id);
   const bool isEncoded = access.holdsReference();
   const Type type = builder.function()[id].type;
@@ -33,39 +54,12 @@ NodeId lowerAccess(const Module& module, Builder& builder, NodeId id) {
   }
   if (access.index != NodeId::None) {
     raw.variant = static_cast<uint8_t>(access.indexShift);
-    inputs.push_back(builder.unary(Op::Zext, Type::I64, access.index));
+    inputs.push_back(widenIndex(builder, access.index,
+                                [&](NodeId rest) { return earlier.isInRange(rest, id); }));
   }
   const NodeId result = builder.emit(raw, inputs);
   if (type == Type::Void) return NodeId::None;
   return type == Type::Ref ? builder.unary(Op::Decode, Type::Ref, result) : result;
-}
-
-NodeId lowerInitialisation(const Module& module, Builder& builder, NodeId id) {
-  const Node node = builder.function()[id];
-  const GcModel& model = module.model();
-  const NodeId memory = node.in[0];
-  const NodeId length = node.in[1];
-  const NodeId size = buildObjectSize(module, builder, node, length);
-  const NodeId zero = builder.constant(Type::I64, 0);
-  const uint32_t tag =
-      node.op == Op::Init ? module[node.structId()].tag : model.arrayTag(node.storage);
-
-  builder.storeRaw(Type::I64, memory, 0, builder.constant(Type::I64, tag));
-  if (const Node bytes = builder.function()[size];
-      bytes.op == Op::Const && bytes.immediate <= kLargestUnrolledObject) {
-    for (int64_t at = kWordSize; at < bytes.immediate; at += kWordSize) {
-      builder.storeRaw(Type::I64, memory, at, zero);
-    }
-  } else {
-    insertCountedLoop(builder, id, builder.binary(Op::Add, memory, kWordSize),
-                      builder.binary(Op::Add, memory, size), kWordSize,
-                      [&](NodeId word) { builder.storeRaw(Type::I64, word, 0, zero); });
-  }
-  if (length != NodeId::None) {
-    builder.storeRaw(Type::I32, memory, model.objects.arrayLengthOffset, length);
-  }
-  builder.emit({.op = Op::Publish});
-  return builder.unary(Op::AsRef, Type::Ref, builder.unary(Op::Bitcast, Type::I64, memory));
 }
 
 bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
@@ -77,7 +71,9 @@ void lowerObjects(const Module& module, Function& function) {
   const auto needsLowering = [](const Node& node) {
     return isAccess(node.op) || node.op == Op::Length || isInitialisation(node.op);
   };
-  for (const NodeId id : findSitesBackwards(function, needsLowering)) {
+  const std::vector<NodeId> sites = findSitesBackwards(function, needsLowering);
+  const EarlierIndexes earlier(function, sites);
+  for (const NodeId id : sites) {
     builder.insertBefore(id);
     NodeId result = NodeId::None;
     if (function[id].op == Op::Length) {
@@ -86,10 +82,12 @@ void lowerObjects(const Module& module, Function& function) {
     } else if (isInitialisation(function[id].op)) {
       result = lowerInitialisation(module, builder, id);
     } else {
-      result = lowerAccess(module, builder, id);
+      result = lowerAccess(module, builder, earlier, id);
     }
     replaceSite(function, id, result);
   }
+  function.resolveForwarding();
+  mergeStores(module, function);
 }
 
 }  // namespace weir

@@ -2,13 +2,14 @@
 
 #include "ir/graph/builder.h"
 #include "ir/graph/gc_model.h"
+#include "passes/barriers/element_index.h"
 
 namespace weir {
 
 /// The distance in bytes, as an i64, from an array to its element `index`.
 inline NodeId buildElementOffset(const GcModel& model, Builder& builder, Type element,
                                  NodeId index) {
-  const NodeId wide = builder.unary(Op::Zext, Type::I64, index);
+  const NodeId wide = widenIndex(builder, index);
   return builder.binary(Op::Add, builder.binary(Op::Shl, wide, model.sizeShiftOf(element)),
                         model.objects.arrayDataOffset);
 }

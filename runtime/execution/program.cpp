@@ -9,7 +9,8 @@ namespace weir::runtime {
 std::unique_ptr<GcModel> createModel(const Runtime& runtime, std::string onlyKind) {
   return preset::createModel({.collector = runtime.options().collector,
                               .refs = runtime.encoding(),
-                              .onlyKind = std::move(onlyKind)});
+                              .onlyKind = std::move(onlyKind),
+                              .implicitNullChecks = true});
 }
 
 absl::Status registerStructs(Runtime& runtime, const Module& module) {

@@ -65,8 +65,9 @@ void printTimes(const PhaseTimes& times) {
 }
 
 ExitStatus compileCommand(const Options& options) {
-  const auto model = preset::createModel(
-      {.collector = options.runtime.collector, .refs = encodingWithoutHeap(options)});
+  const auto model = preset::createModel({.collector = options.runtime.collector,
+                                          .refs = encodingWithoutHeap(options),
+                                          .implicitNullChecks = true});
   absl::StatusOr<Module> module = loadModule(options, *model);
   if (!module.ok()) return report(module.status());
   PhaseTimes times;

@@ -1,0 +1,105 @@
+// Bytes that are stored to straight after the allocation need no zeroing, provided that nothing in
+// between can trap, reach a safepoint or read them. The publishing fence then follows those stores.
+#include "passes/barriers/lower_initialisation.h"
+
+#include <bitset>
+
+#include "ir/edit/counted_loop.h"
+#include "passes/barriers/object_size.h"
+
+namespace weir {
+namespace {
+
+constexpr int64_t kWordSize = 8;
+constexpr int64_t kLargestUnrolledObject = 32 * kWordSize;
+
+/// The bytes of a small object that still need a value.
+class UnsetBytes {
+ public:
+  void set(int64_t offset, int64_t size, bool isUnset) {
+    for (int64_t at = std::max<int64_t>(offset, 0);
+         at < std::min(offset + size, kLargestUnrolledObject); ++at) {
+      bytes_[at] = isUnset;
+    }
+  }
+  bool any(int64_t offset, int64_t size) const {
+    for (int64_t at = offset; at < offset + size; ++at) {
+      if (bytes_[at]) return true;
+    }
+    return false;
+  }
+
+ private:
+  std::bitset<kLargestUnrolledObject> bytes_;
+};
+
+/// Strikes out what is stored straight after `init`, and returns the last such store, or `init`.
+NodeId takeFollowingStores(const GcModel& model, const Function& function, NodeId init,
+                           UnsetBytes& unset) {
+  NodeId last = init;
+  for (NodeId id = function[init].next;; id = function[id].next) {
+    const Node& node = function[id];
+    if (node.op == Op::StoreRaw && node.in[0] == init && !node.hasRawIndex()) {
+      unset.set(node.immediate, int64_t{1} << model.rawSizeShiftOf(node.storage), false);
+      last = id;
+      continue;
+    }
+    if (node.op != Op::LoadRaw) return last;
+    // Only a select can be the new object under another name.
+    const NodeId base = function.resolve(node.in[0]);
+    if (base == init || function[base].op == Op::Select) return last;
+  }
+}
+
+void zeroUnsetBytes(Builder& builder, NodeId memory, int64_t size, const UnsetBytes& unset) {
+  constexpr int64_t kHalf = kWordSize / 2;
+  for (int64_t at = kWordSize; at < size; at += kWordSize) {
+    const bool low = unset.any(at, kHalf);
+    const bool high = unset.any(at + kHalf, kHalf);
+    if (!low && !high) continue;
+    const Type type = low && high ? Type::I64 : Type::I32;
+    builder.storeRaw(type, memory, low ? at : at + kHalf, builder.constant(type, 0));
+  }
+}
+
+}  // namespace
+
+NodeId lowerInitialisation(const Module& module, Builder& builder, NodeId id) {
+  Function& function = builder.function();
+  const Node node = function[id];
+  const GcModel& model = module.model();
+  const NodeId memory = node.in[0];
+  const NodeId length = node.in[1];
+  const NodeId size = buildObjectSize(module, builder, node, length);
+  const uint32_t tag =
+      node.op == Op::Init ? module[node.structId()].tag : model.arrayTag(node.storage);
+
+  builder.storeRaw(Type::I64, memory, 0, builder.constant(Type::I64, tag));
+  NodeId lastStore = id;
+  if (const Node bytes = function[size];
+      bytes.op == Op::Const && bytes.immediate <= kLargestUnrolledObject) {
+    UnsetBytes unset;
+    unset.set(0, node.op == Op::Init ? model.objects.headerSize : bytes.immediate, true);
+    if (node.op == Op::Init) {
+      for (const FieldId field : module[node.structId()].fields) {
+        unset.set(module[field].offset, int64_t{1} << model.sizeShiftOf(module[field].type), true);
+      }
+    }
+    lastStore = takeFollowingStores(model, function, id, unset);
+    zeroUnsetBytes(builder, memory, bytes.immediate, unset);
+  } else {
+    const NodeId zero = builder.constant(Type::I64, 0);
+    insertCountedLoop(builder, id, builder.binary(Op::Add, memory, kWordSize),
+                      builder.binary(Op::Add, memory, size), kWordSize,
+                      [&](NodeId word) { builder.storeRaw(Type::I64, word, 0, zero); });
+  }
+  if (length != NodeId::None)
+    builder.storeRaw(Type::I32, memory, model.objects.arrayLengthOffset, length);
+  const NodeId object =
+      builder.unary(Op::AsRef, Type::Ref, builder.unary(Op::Bitcast, Type::I64, memory));
+  builder.insertAfter(lastStore);
+  builder.emit({.op = Op::Publish});
+  return object;
+}
+
+}  // namespace weir
