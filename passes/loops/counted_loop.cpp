@@ -49,33 +49,36 @@ bool SimpleLoop::isRepeatable(const Node& node) const {
 }
 
 std::vector<SimpleLoop> findSimpleLoops(const Function& function, const Cfg& cfg,
-                                        const Loops& loops) {
+                                        const Loops& loops, uint32_t tallest) {
   std::vector<SimpleLoop> found;
   IdVector<RegionId, uint32_t> numberOf(function.regionCount());  // By header, from 1.
   for (const RegionId region : cfg.order()) {
-    const RegionId header = loops.loopOf(region);
-    const auto& predecessors = function[region].predecessors;
-    if (header == region && loops.height(header) == 1 && predecessors.size() == 2) {
-      const uint32_t entry = loops.contains(header, predecessors[0].region) ? 1 : 0;
-      found.push_back({header, entry});
-      numberOf[header] = static_cast<uint32_t>(found.size());
+    const RegionId innermost = loops.loopOf(region);
+    if (innermost == RegionId::None || loops.height(innermost) > tallest) continue;
+    if (const auto& predecessors = function[region].predecessors;
+        innermost == region && predecessors.size() == 2) {
+      found.push_back({region, loops.contains(region, predecessors[0].region) ? 1U : 0U});
+      numberOf[region] = static_cast<uint32_t>(found.size());
     }
-    if (numberOf[header] == 0) continue;
-    SimpleLoop& loop = found[numberOf[header] - 1];
-    // A cycle inside with two entries is no natural loop, but it still makes this one not
-    // innermost.
-    if (region != header && cfg.isLoopHeader(region)) {
-      loop.header = RegionId::None;
-      numberOf[header] = 0;
-    }
-    loop.regions.push_back(region);
+    uint64_t written = 0;
+    bool clobbers = false;
     for (const NodeId id : function.chain(region)) {
       const Node& node = function[id];
-      loop.clobbersMemory |= clobbersMemory(node);
-      if (isAccess(node.op) && writesMemory(node.op)) loop.writtenClasses |= classBit(node);
+      clobbers |= clobbersMemory(node);
+      if (isAccess(node.op) && writesMemory(node.op)) written |= classBit(node);
+    }
+    for (RegionId header = innermost; header != RegionId::None && loops.height(header) <= tallest;
+         header = loops.parent(header)) {
+      if (numberOf[header] == 0) continue;
+      SimpleLoop& loop = found[numberOf[header] - 1];
+      loop.regions.push_back(region);
+      loop.writtenClasses |= written;
+      loop.clobbersMemory |= clobbers;
+      loop.isInnermost &= region == header || !cfg.isLoopHeader(region);
     }
   }
-  std::erase_if(found, [](const SimpleLoop& loop) { return loop.header == RegionId::None; });
+  // A cycle with two entries is no natural loop, but it still is a level.
+  if (tallest == 1) std::erase_if(found, [](const SimpleLoop& loop) { return !loop.isInnermost; });
   return found;
 }
 

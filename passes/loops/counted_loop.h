@@ -7,13 +7,14 @@
 
 namespace weir {
 
-/// An innermost loop with one way in and one back edge.
+/// A loop with one way in and one back edge.
 struct SimpleLoop {
   RegionId header;
   uint32_t entry;                 // Among the header's two predecessors; the other is the latch.
   std::vector<RegionId> regions;  // In reverse postorder.
   uint64_t writtenClasses = 0;    // Alias classes, modulo 64.
   bool clobbersMemory = false;
+  bool isInnermost = true;
 
   Edge entryEdge(const Function& function) const { return function[header].predecessors[entry]; }
   Edge backEdge(const Function& function) const { return function[header].predecessors[1 - entry]; }
@@ -21,8 +22,9 @@ struct SimpleLoop {
   bool isRepeatable(const Node& node) const;
 };
 
+/// Outer loops come before those inside them. Loops with more than `tallest` levels are left out.
 std::vector<SimpleLoop> findSimpleLoops(const Function& function, const Cfg& cfg,
-                                        const Loops& loops);
+                                        const Loops& loops, uint32_t tallest = 1);
 
 /// Whether a value is the same on every trip, given which pinned nodes are. It looks at only a few
 /// pure nodes, and says no if that is not enough.

@@ -10,6 +10,9 @@
 namespace weir {
 namespace {
 
+// Each region is looked at once for every loop around it, up to this many.
+constexpr uint32_t kTallestNest = 3;
+
 /// The header runs at least once, so its invariant nodes can run before the loop instead. A check
 /// moves only while nothing that could trap or be seen comes before it, and a load or a division
 /// only while no check that it might depend on has stayed.
@@ -69,13 +72,14 @@ void optimizeLoops(const Module& module, Function& function) {
   if (!cfg.hasLoops()) return;
   ensureFrequencies(function, cfg);
   Loops loops(function, cfg);
-  std::vector<SimpleLoop> simpleLoops = findSimpleLoops(function, cfg, loops);
+  std::vector<SimpleLoop> simpleLoops = findSimpleLoops(function, cfg, loops, kTallestNest);
 
   bool changed = false;
   for (const SimpleLoop& loop : simpleLoops) changed |= hoistFromHeader(function, loops, loop);
   if (changed) {
     cfg = Cfg(function);
     loops = Loops(function, cfg);
+    simpleLoops = findSimpleLoops(function, cfg, loops, kTallestNest);
   }
 
   std::vector<std::pair<const SimpleLoop*, CountedLoop>> candidates;
@@ -83,7 +87,7 @@ void optimizeLoops(const Module& module, Function& function) {
     const std::optional<CountedLoop> counted = findCounter(function, cfg, loops, loop);
     if (!counted) continue;
     changed |= removeImpliedChecks(function, cfg, loop, *counted);
-    if (!loop.clobbersMemory) candidates.emplace_back(&loop, *counted);
+    if (loop.isInnermost && !loop.clobbersMemory) candidates.emplace_back(&loop, *counted);
   }
   changed |= addFastLoops(function, cfg, loops, candidates);
   if (changed) simplify(module, function);
