@@ -62,6 +62,10 @@ class Estimator {
         members[loop].push_back(region);
       }
     }
+    // A cycle with two entries is no natural loop. Its exits count as even odds, so it runs twice.
+    for (const RegionId region : cfg_.order()) {
+      if (cfg_.isLoopHeader(region) && loops_.loopOf(region) != region) trips_[region] = 2;
+    }
     for (const RegionId header : loops_.headers()) {
       const double repeats =
           members[header].empty() ? 1 - kLoopExitProbability : spread(members[header], header);

@@ -119,7 +119,7 @@ class Versioner {
     const RegionId original = function_[entry.region].successors[entry.index].region;
     const auto arguments = function_.edgeArguments(entry.region, entry.index);
     const float frequency = function_.edgeFrequency(entry.region, entry.index);
-    const RegionId test = function_.addRegion(NameId::None, frequency);
+    const RegionId test = function_.addRegion(function_[original].name, frequency);
     function_.redirectEdge(entry.region, entry.index, test);
     builder_.setLine(function_[function_[original].first].line);
     builder_.appendTo(test);

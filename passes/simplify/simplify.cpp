@@ -9,8 +9,8 @@
 namespace weir {
 namespace {
 
-// A round settles all that flows forward. Only what comes back round a loop needs another, so the
-// bound costs little and keeps the pass linear.
+// A round settles all that flows forward. Only a removed edge, or what comes back round a
+// loop, needs another, so the bound costs little and keeps the pass linear.
 constexpr int kMostRounds = 4;
 
 void removeUnreachable(Function& function, const Cfg& cfg) {
@@ -35,12 +35,13 @@ void simplify(const Module& module, Function& function) {
   Cfg cfg(function);
   if (cfg.hasLoops()) removeRedundantPhis(function);
   for (int round = 0; round < kMostRounds; ++round) {
-    if (foldNodes(module, function, cfg)) {
+    const bool removedEdge = foldNodes(module, function, cfg);
+    if (removedEdge) {
       cfg = Cfg(function);
       removeUnreachable(function, cfg);
     }
-    if (!cfg.hasLoops() && round > 0) break;
-    if (!removeRedundantPhis(function)) break;
+    const bool removedPhi = cfg.hasLoops() && removeRedundantPhis(function);
+    if (!removedEdge && !removedPhi) break;
   }
   function.resolveForwarding();
   removeDeadCode(module, function);

@@ -19,6 +19,9 @@ config.suffixes = [".weir", ".test"]
 config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])
 
+with open("/proc/cpuinfo", encoding="utf-8") as cpu_info:
+    config.available_features.update({"bmi2"} & set(cpu_info.read().split()))
+
 
 def source_path(name: str) -> str:
     return shlex.quote(os.path.join(config.test_source_root, name))
