@@ -6,6 +6,7 @@
 #include "ir/edit/inliner.h"
 #include "ir/graph/gc_model.h"
 #include "passes/forward_facts.h"
+#include "passes/simplify/simplify.h"
 
 namespace weir {
 namespace {
@@ -17,17 +18,20 @@ class Elider {
   Elider(const GcModel& model, Function& function)
       : model_(model),
         function_(function),
+        builder_(function),
         cfg_(function),
         facts_(function, cfg_),
         uses_(function.nodeCount()) {}
 
-  void run() {
+  /// True if it leaves something to simplify.
+  bool run() {
     classifyUses();
     for (const RegionId region : cfg_.order()) {
       facts_.enter(region);
       for (const NodeId id : function_.chain(region)) visit(id);
       facts_.leave(region);
     }
+    return redirectNullTests();
   }
 
  private:
@@ -39,8 +43,9 @@ class Elider {
     bool operator==(const Fact&) const = default;
   };
   struct Uses {
-    bool needsObject = false;  // More than a null test uses it.
-    bool floats = false;       // A pure node may pass it on, at a place that is not known.
+    bool needsObject = false;      // More than a null test uses it.
+    NodeId isNull = NodeId::None;  // For a barrier that became a null test.
+    bool floats = false;           // A pure node may pass it on, at a place that is not known.
   };
 
   bool isNull(NodeId id) const { return function_[id].isConstant(0); }
@@ -48,9 +53,11 @@ class Elider {
   void classifyUses() {
     for (const NodeId id : function_.nodeIds()) {
       const Node& node = function_[id];
-      if (node.op == Op::Forward || node.op == Op::CheckNull ||
-          (node.op == Op::Cmp && isNull(node.in[1])))
+      if (node.op == Op::Forward) continue;
+      if (node.op == Op::Cmp && isNull(node.in[1])) {
+        nullTests_.push_back(id);
         continue;
+      }
       const bool passesOn = !isPinned(node.op) && node.op != Op::Cmp;
       for (const NodeId input : function_.inputs(id)) {
         uses_[input].needsObject = true;
@@ -119,7 +126,8 @@ class Elider {
     const bool hasResult = function_[id].type != Type::Void;
     const NodeId object = identityOf(inputs[0]);
     const NodeId value = barrier.site == BarrierSite::AfterRefStore ? inputs[2] : inputs[0];
-    if ((rules.onNull && isNull(value)) || (rules.onNullTest && !uses_[id].needsObject) ||
+    if (rules.onNullTest && !uses_[id].needsObject) return testForNullInstead(id);
+    if ((rules.onNull && isNull(value)) ||
         (rules.onFreshObject && find(Kind::Fresh, object) != nullptr)) {
       return replaceSite(function_, id, hasResult ? inputs[0] : NodeId::None);
     }
@@ -144,6 +152,28 @@ class Elider {
     }
   }
 
+  // The test is pinned where the barrier was, so the raw reference never lives across a safepoint.
+  void testForNullInstead(NodeId barrier) {
+    const NodeId raw = function_[barrier].in[0];
+    builder_.insertBefore(barrier);
+    uses_[barrier].isNull =
+        builder_.emit({.op = Op::Same, .type = Type::Bool}, {raw, builder_.constant(Type::Ref, 0)});
+    function_.remove(barrier);
+  }
+
+  bool redirectNullTests() {
+    bool any = false;
+    for (const NodeId test : nullTests_) {
+      const NodeId isNull = uses_[function_[test].in[0]].isNull;
+      if (isNull == NodeId::None) continue;
+      function_.replace(
+          test,
+          builder_.binary(Op::Xor, isNull, function_[test].condition() == Condition::Ne ? 1 : 0));
+      any = true;
+    }
+    return any;
+  }
+
   void keepLast(NodeId id, NodeId* earlier) {
     constexpr size_t kMostRemembered = 16;
     if (earlier != supersedable_.end()) return function_.remove(std::exchange(*earlier, id));
@@ -164,9 +194,11 @@ class Elider {
 
   const GcModel& model_;
   Function& function_;
+  Builder builder_;
   Cfg cfg_;
   ForwardFacts<Fact> facts_;
   IdVector<NodeId, Uses> uses_;
+  std::vector<NodeId> nullTests_;
   llvm::SmallVector<NodeId, 16> supersedable_;  // With no trap, call or branch since.
 };
 
@@ -174,7 +206,9 @@ class Elider {
 
 void elideBarriers(const Module& module, Function& function) {
   for (const NodeId id : function.nodeIds()) {
-    if (function[id].op == Op::Barrier) return Elider(module.model(), function).run();
+    if (function[id].op != Op::Barrier) continue;
+    if (Elider(module.model(), function).run()) simplify(module, function);
+    return;
   }
 }
 
