@@ -8,4 +8,9 @@ weir_library(weir_backend
     selector.cpp
   DEPENDS weir_ir)
 
-add_subdirectory(x86_64)
+if(WEIR_BACKEND_X86_64)
+  add_subdirectory(x86_64)
+endif()
+if(WEIR_BACKEND_AARCH64)
+  add_subdirectory(aarch64)
+endif()

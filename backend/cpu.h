@@ -7,6 +7,15 @@
 
 namespace weir::backend {
 
+enum class Architecture : uint8_t { X86_64, Aarch64 };
+inline constexpr std::array<std::string_view, 2> kArchitectureNames = {"x86_64", "aarch64"};
+
+#ifdef __aarch64__
+inline constexpr Architecture kHostArchitecture = Architecture::Aarch64;
+#else
+inline constexpr Architecture kHostArchitecture = Architecture::X86_64;
+#endif
+
 /// What code may use beyond its architecture's baseline, or had better use.
 enum class CpuFeature : uint8_t {
   // x86-64.
@@ -27,10 +36,12 @@ inline constexpr std::array<std::string_view, 8> kCpuFeatureNames = {
 class Cpu {
  public:
   constexpr Cpu() = default;
-  constexpr Cpu(std::initializer_list<CpuFeature> features) {
+  constexpr explicit Cpu(Architecture architecture, std::initializer_list<CpuFeature> features = {})
+      : architecture_(architecture) {
     for (const CpuFeature feature : features) set(feature, true);
   }
 
+  constexpr Architecture architecture() const { return architecture_; }
   constexpr bool has(CpuFeature feature) const { return (bits_ & bitOf(feature)) != 0; }
   constexpr void set(CpuFeature feature, bool present) {
     bits_ = present ? bits_ | bitOf(feature) : bits_ & ~bitOf(feature);
@@ -42,6 +53,7 @@ class Cpu {
     return 1U << static_cast<unsigned>(feature);
   }
 
+  Architecture architecture_ = kHostArchitecture;
   uint32_t bits_ = 0;
 };
 

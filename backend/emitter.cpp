@@ -14,6 +14,8 @@ Emitter::Emitter(const MachineFunction& function, const Allocation& allocation, 
     : function_(function),
       allocation_(allocation),
       cpu_(cpu),
+      usesFloats_(llvm::any_of(function.values,
+                               [](const Value& value) { return value.kind == ValueKind::Float; })),
       destinations_(function.blocks.size()),
       labelCount_(static_cast<uint32_t>(function.blocks.size())) {}
 
@@ -167,6 +169,19 @@ Label Emitter::call(Symbol symbol) {
   const Label returnAddress = here();
   code_.relocations.push_back({indexOf(returnAddress), symbol});
   return returnAddress;
+}
+
+void Emitter::callFunction(const Instruction& instruction, uint32_t frameSize) {
+  const Label returnAddress =
+      call({Symbol::Kind::Function, static_cast<uint32_t>(instruction.immediate)});
+  if (instruction.isSafepoint) addStackMap(returnAddress, frameSize);
+}
+
+void Emitter::callRuntime(const Instruction& instruction, uint32_t frameSize) {
+  const Label returnAddress =
+      call({usesFloats_ ? Symbol::Kind::RuntimeWithFloats : Symbol::Kind::Runtime,
+            static_cast<uint32_t>(instruction.immediate)});
+  if (instruction.isSafepoint) addStackMap(returnAddress, frameSize);
 }
 
 void Emitter::addStackMap(Label returnAddress, uint32_t frameSize) {

@@ -24,6 +24,10 @@ class Emitter {
   ObjectCode run();
 
  protected:
+  /// A checked frame of this size, an unchecked leaf under it and a stub all fit in kStackReserve.
+  /// The check of a larger frame must allow for its size.
+  static constexpr uint32_t kSmallFrame = kStackReserve / 4;
+
   virtual void bind(Label label) = 0;
   virtual void alignLoop() = 0;
   virtual void emitJump(Label target) = 0;
@@ -46,8 +50,13 @@ class Emitter {
   Label trapLabel(TrapKind kind, uint32_t line);
   /// Returns a label for the return address.
   Label call(Symbol symbol);
-  /// Records the roots of the instruction being emitted.
-  void addStackMap(Label returnAddress, uint32_t frameSize);
+  /// For a Call and a CallRuntime, with a stack map if it is a safepoint. `frameSize` is from the
+  /// stack pointer before the call up to the frame's base.
+  void callFunction(const Instruction& instruction, uint32_t frameSize);
+  void callRuntime(const Instruction& instruction, uint32_t frameSize);
+  bool needsStackCheck(uint32_t frameSize) const {
+    return function_.makesCalls || frameSize > kSmallFrame;
+  }
 
   /// From the frame's base.
   int32_t slotOffset(ValueId value) const {
@@ -79,11 +88,14 @@ class Emitter {
     return destinations_[function_.blocks[index].successorStorage[successor].block];
   }
   Label here();
+  /// Records the roots of the instruction being emitted.
+  void addStackMap(Label returnAddress, uint32_t frameSize);
   void resolveLabels();
 
   const MachineFunction& function_;
   const Allocation& allocation_;
   Cpu cpu_;
+  bool usesFloats_;
   ObjectCode code_;
   std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
   std::vector<Detour> detours_;

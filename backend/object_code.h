@@ -31,6 +31,9 @@ struct StackMap {
   Span roots;
 };
 
+/// A fault further up is a wild access, even at an instruction that also checks for null.
+inline constexpr uintptr_t kNullPages = 1U << 16;
+
 struct TrapSite {
   uint32_t returnOffset;
   Trap trap;

@@ -86,6 +86,7 @@ void Selector::layOutBlocks() {
 
 void Selector::selectBlock(Block& block) {
   const llvm::ArrayRef<NodeId> nodes = schedule_.nodesIn(block.region);
+  region_ = block.region;
   ++lastEpoch_;
   for (const NodeId id : nodes) {
     facts_[id].epoch = lastEpoch_;
@@ -275,6 +276,39 @@ ValueId Selector::heapBase() {
 
 Type Selector::widthOf(Type type) const {
   return model().rawSizeShiftOf(type) == 3 ? Type::I64 : Type::I32;
+}
+
+bool Selector::canRepeat(NodeId condition) const {
+  const Op op = node(condition).op;
+  return op == Op::Cmp || op == Op::GcTest || (op == Op::Same && canFold(condition));
+}
+
+Type Selector::memoryType(NodeId access) const {
+  const Node& n = node(access);
+  if (!isRawAccess(n.op) || n.storage == Type::Bool) return Type::U8;
+  return kSmallIntegers.contains(n.storage) ? n.storage : arithmeticType(n.storage);
+}
+
+int32_t Selector::displacementOf(NodeId access) const {
+  const Node& n = node(access);
+  if (isRawAccess(n.op)) return static_cast<int32_t>(n.immediate);
+  const ThreadLayout& thread = model().thread;
+  return n.op == Op::GcState ? thread.state : thread.flags[std::countr_zero(n.mask())];
+}
+
+void Selector::addBase(Emitted emitted, NodeId base, Role role) const {
+  emitted->hasBase = true;
+  if (base == NodeId::None || node(base).op == Op::Thread) {
+    emitted.reserved(convention_.thread);
+  } else {
+    emitted.add(base, role);
+  }
+}
+
+void Selector::addIndex(Emitted emitted, NodeId index, unsigned shift, Role role) {
+  emitted->hasIndex = true;
+  emitted->indexShift = static_cast<uint8_t>(shift);
+  emitted.add(index, role);
 }
 
 std::optional<uint16_t> Selector::shortFillBytes(NodeId fill, uint32_t widestStore) const {

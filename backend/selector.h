@@ -51,6 +51,7 @@ class Selector {
       return add({.value = selector_.valueOf(id), .role = role, .mayBeInSlot = true});
     }
     Emitted clobber(Register reg) const { return add({ValueId::None, Role::Temporary, reg, true}); }
+    Emitted reserved(Register reg) const { return add({ValueId::None, Role::Reserved, reg, true}); }
     Emitted immediate(int64_t value) const {
       (*this)->hasImmediate = true;
       (*this)->immediate = value;
@@ -89,6 +90,10 @@ class Selector {
 
   /// Skips the conversions that change no bit of a register.
   NodeId withoutNoOps(NodeId id) const;
+  /// For an operand: bits that are used at once need no copy of the reference first.
+  NodeId withoutAddressOf(NodeId id) const {
+    return node(id).op == Op::AddressOf && canFold(id) ? node(id).in[0] : id;
+  }
   ValueId valueOf(NodeId id);
   ValueId heapBase();
   /// An integer that no node stands for.
@@ -101,8 +106,21 @@ class Selector {
   bool canFold(NodeId id) const { return hasOneUse(id) && facts_[id].epoch == epoch_; }
   /// Whether the operand of an encode or a decode cannot be null where that is scheduled.
   bool isNonNull(NodeId recoding);
+  /// Whether a pure node has one use, in its own block: folding it in makes it run no more often.
+  bool isLocal(NodeId id) const { return hasOneUse(id) && schedule_.regionOf(id) == region_; }
+  /// Whether the node being selected may make this comparison itself, and not test its result.
+  bool canRepeat(NodeId condition) const;
   /// The integer type as wide as `type` is in a register or in memory.
   Type widthOf(Type type) const;
+  Type arithmeticType(Type type) const { return isFloat(type) ? type : widthOf(type); }
+
+  // An access is a raw one, or a read of the GC state.
+
+  Type memoryType(NodeId access) const;
+  int32_t displacementOf(NodeId access) const;
+  /// None stands for the thread.
+  void addBase(Emitted emitted, NodeId base, Role role) const;
+  static void addIndex(Emitted emitted, NodeId index, unsigned shift, Role role);
 
   /// The size of a `fill_raw` that is constant and short enough to be stored inline.
   std::optional<uint16_t> shortFillBytes(NodeId fill, uint32_t widestStore) const;
@@ -134,6 +152,7 @@ class Selector {
   IdVector<NodeId, Facts> facts_;
   std::optional<NullKnowledge> nullKnowledge_;
   ValueId heapBase_ = ValueId::None;
+  RegionId region_ = RegionId::None;
   uint32_t lastEpoch_ = 0;
   uint32_t epoch_ = 0;
   uint32_t line_ = 0;

@@ -6,4 +6,15 @@ weir_library(weir_jit
     frame_walker.cpp
     generate_code.cpp
     null_faults.cpp
-  DEPENDS weir_passes weir_regalloc weir_x86_64 Threads::Threads)
+    targets.cpp
+  DEPENDS weir_passes weir_regalloc Threads::Threads)
+
+foreach(backend IN LISTS WEIR_BACKENDS)
+  string(TOUPPER ${backend} name)
+  target_link_libraries(weir_jit PUBLIC weir_${backend})
+  set_property(SOURCE targets.cpp APPEND PROPERTY COMPILE_DEFINITIONS WEIR_BACKEND_${name})
+endforeach()
+
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set_property(SOURCE code_memory.cpp APPEND PROPERTY COMPILE_DEFINITIONS WEIR_EMULATED_HOST)
+endif()

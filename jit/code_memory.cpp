@@ -1,5 +1,6 @@
 #include "jit/code_memory.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,32 +11,32 @@
 
 namespace weir {
 
-absl::StatusOr<std::unique_ptr<CodeMemory>> CodeMemory::create() {
+absl::StatusOr<std::unique_ptr<CodeMemory>> CodeMemory::create(size_t capacity) {
   const auto failure = [] { return absl::ErrnoToStatus(errno, "cannot map code memory"); };
   const int file = memfd_create("weir-code", MFD_CLOEXEC);
   if (file < 0) return failure();
   const auto closer = llvm::make_scope_exit([file] { close(file); });
-  if (ftruncate(file, kCapacity) != 0) return failure();
-  void* writable = mmap(nullptr, kCapacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (ftruncate(file, static_cast<off_t>(capacity)) != 0) return failure();
+  void* writable = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (writable == MAP_FAILED) return failure();
-  void* executable = mmap(nullptr, kCapacity, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+  void* executable = mmap(nullptr, capacity, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
   if (executable == MAP_FAILED) {
     const absl::Status status = failure();
-    munmap(writable, kCapacity);
+    munmap(writable, capacity);
     return status;
   }
   return std::unique_ptr<CodeMemory>(
-      new CodeMemory(static_cast<uint8_t*>(writable), static_cast<uint8_t*>(executable)));
+      new CodeMemory(static_cast<uint8_t*>(writable), static_cast<uint8_t*>(executable), capacity));
 }
 
-CodeMemory::CodeMemory(uint8_t* writable, uint8_t* executable)
-    : writable_(writable), executable_(executable) {
-  addFree(0, kCapacity);
+CodeMemory::CodeMemory(uint8_t* writable, uint8_t* executable, size_t capacity)
+    : writable_(writable), executable_(executable), capacity_(capacity) {
+  addFree(0, capacity_);
 }
 
 CodeMemory::~CodeMemory() {
-  munmap(writable_, kCapacity);
-  munmap(executable_, kCapacity);
+  munmap(writable_, capacity_);
+  munmap(executable_, capacity_);
 }
 
 void CodeMemory::addFree(size_t offset, size_t size) {
@@ -54,12 +55,26 @@ absl::StatusOr<std::span<const uint8_t>> CodeMemory::allocate(size_t size) {
   const auto bestFit = freeBySize_.lower_bound({size, 0});
   if (bestFit == freeBySize_.end()) {
     return absl::ResourceExhaustedError(
-        fmt::format("the {} MiB of code memory are full", kCapacity >> 20));
+        fmt::format("the {} MiB of code memory are full", capacity_ >> 20));
   }
   const auto [available, offset] = *bestFit;
   removeFree(offset, available);
   if (available > size) addFree(offset + size, available - size);
   return std::span<const uint8_t>(executable_ + offset, size);
+}
+
+void CodeMemory::write(std::span<const uint8_t> code, std::span<const uint8_t> bytes) {
+  const auto offset = static_cast<size_t>(code.data() - executable_);
+  std::ranges::copy(bytes, writable_ + offset);
+  char* start = reinterpret_cast<char*>(executable_ + offset);
+  __builtin___clear_cache(start, start + bytes.size());
+#ifdef WEIR_EMULATED_HOST
+  // qemu-user ignores cache maintenance, and keeps what it has translated until the executable view
+  // itself becomes writable.
+  const size_t intoPage = offset % sysconf(_SC_PAGESIZE);
+  mprotect(start - intoPage, intoPage + bytes.size(), PROT_READ | PROT_WRITE | PROT_EXEC);
+  mprotect(start - intoPage, intoPage + bytes.size(), PROT_READ | PROT_EXEC);
+#endif
 }
 
 void CodeMemory::release(std::span<const uint8_t> code) {

@@ -12,13 +12,12 @@
 namespace weir {
 
 /// A pool of code memory. It is mapped twice, once to write and once to execute, so no address is
-/// ever both, and compiling makes no system call. Any two addresses in it are a direct call apart.
+/// ever both, and compiling makes no system call.
 class CodeMemory {
  public:
-  static constexpr size_t kCapacity = size_t{1} << 30;
   static constexpr size_t kGranule = 64;
 
-  static absl::StatusOr<std::unique_ptr<CodeMemory>> create();
+  static absl::StatusOr<std::unique_ptr<CodeMemory>> create(size_t capacity);
   CodeMemory(const CodeMemory&) = delete;
   CodeMemory& operator=(const CodeMemory&) = delete;
   ~CodeMemory();
@@ -27,19 +26,20 @@ class CodeMemory {
   absl::StatusOr<std::span<const uint8_t>> allocate(size_t size);
   void release(std::span<const uint8_t> code);
   bool contains(uintptr_t address) const {
-    return address - reinterpret_cast<uintptr_t>(executable_) < kCapacity;
+    return address - reinterpret_cast<uintptr_t>(executable_) < capacity_;
   }
-  std::span<uint8_t> writable(std::span<const uint8_t> code) const {
-    return {writable_ + (code.data() - executable_), code.size()};
-  }
+  /// Puts `bytes` at the start of `code`, and makes the processors' instruction caches agree.
+  void write(std::span<const uint8_t> code, std::span<const uint8_t> bytes);
+  std::span<const uint8_t> all() const { return {executable_, capacity_}; }
 
  private:
-  CodeMemory(uint8_t* writable, uint8_t* executable);
+  CodeMemory(uint8_t* writable, uint8_t* executable, size_t capacity);
   void addFree(size_t offset, size_t size);
   void removeFree(size_t offset, size_t size);
 
   uint8_t* writable_;
   uint8_t* executable_;
+  size_t capacity_;
   std::mutex mutex_;
   std::map<size_t, size_t> freeByOffset_;
   std::set<std::pair<size_t, size_t>> freeBySize_;

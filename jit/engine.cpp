@@ -6,10 +6,12 @@
 #include <llvm/Support/MathExtras.h>
 
 #include "ir/graph/evaluate.h"
+#include "ir/name_table.h"
 #include "jit/code_memory.h"
 #include "jit/frame_walker.h"
 #include "jit/generate_code.h"
 #include "jit/null_faults.h"
+#include "jit/targets.h"
 
 namespace weir {
 
@@ -18,6 +20,7 @@ struct Engine::State {
   const backend::Target& target;
   backend::Cpu cpu;
   std::unique_ptr<CodeMemory> memory;
+  std::unique_ptr<backend::Simulator> simulator;  // Null if the host runs the code.
   backend::Stubs stubs;
   const uint8_t* stubCode;
   CodeMap codeMap;
@@ -42,23 +45,38 @@ struct Engine::State {
 absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
                                                        const RuntimeBindings& bindings,
                                                        backend::Cpu cpu) {
+  const auto found = targetFor(cpu.architecture());
+  if (!found.ok()) return found.status();
+  const backend::Target& target = **found;
+  const bool isForeign = cpu.architecture() != backend::kHostArchitecture;
+  if (isForeign && target.createSimulator == nullptr) {
+    return absl::UnimplementedError(fmt::format(
+        "this host cannot run {} code", nameIn(backend::kArchitectureNames, cpu.architecture())));
+  }
   std::vector<RuntimeFunction> entries;
   for (const RuntimeEntry& entry : model.entries) {
-    const auto found = bindings.find(entry.name);
-    if (found == bindings.end()) {
+    const auto binding = bindings.find(entry.name);
+    if (binding == bindings.end()) {
       return absl::InvalidArgumentError(fmt::format("runtime entry '{}' is not bound", entry.name));
     }
-    entries.push_back(found->second);
+    entries.push_back(binding->second);
   }
-  if (model.nullGuardSize != 0) installNullFaultHandler();
-  absl::StatusOr<std::unique_ptr<CodeMemory>> memory = CodeMemory::create();
+  if (model.nullGuardSize != 0 && !isForeign) installNullFaultHandler();
+  absl::StatusOr<std::unique_ptr<CodeMemory>> memory = CodeMemory::create(target.callReach);
   if (!memory.ok()) return memory.status();
-  backend::Stubs stubs = hostTarget().emitStubs(model, entries, cpu);
+  backend::Stubs stubs = target.emitStubs(model, entries, cpu);
   const auto code = (*memory)->allocate(stubs.bytes.size());
   if (!code.ok()) return code.status();
-  std::ranges::copy(stubs.bytes, (*memory)->writable(*code).begin());
-  return std::unique_ptr<Engine>(new Engine(std::unique_ptr<State>(new State{
-      model, hostTarget(), cpu, *std::move(memory), std::move(stubs), code->data(), {}})));
+  (*memory)->write(*code, stubs.bytes);
+  auto simulator = isForeign ? target.createSimulator((*memory)->all()) : nullptr;
+  return std::unique_ptr<Engine>(new Engine(std::unique_ptr<State>(new State{model,
+                                                                             target,
+                                                                             cpu,
+                                                                             *std::move(memory),
+                                                                             std::move(simulator),
+                                                                             std::move(stubs),
+                                                                             code->data(),
+                                                                             {}})));
 }
 
 Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -101,7 +119,7 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::compile(Module& module,
           object.bytes, returnOffset,
           state_->addressOf(symbol, functions) - (functions[i].code.data() + returnOffset));
     }
-    std::ranges::copy(object.bytes, state_->memory->writable(functions[i].code).begin());
+    state_->memory->write(functions[i].code, object.bytes);
   }
   state_->codeMap.add(functions);
   return compiled;
@@ -150,7 +168,13 @@ Outcome CompiledModule::invoke(void* thread, FunctionId function,
                               invocation);
   FrameAnchor& anchor = engine.anchorOf(thread);
   invocation.outer = std::exchange(anchor, {anchor.stackLimit, &invocation, nullptr});
-  std::bit_cast<backend::EnterFunction>(engine.stubCode + engine.stubs.enter)(thread, &invocation);
+  const uint8_t* enter = engine.stubCode + engine.stubs.enter;
+  if (engine.simulator) {
+    engine.simulator->enter(enter, thread, invocation, anchor.stackLimit,
+                            [&](uintptr_t pc) { return faults.recover(pc); });
+  } else {
+    std::bit_cast<backend::EnterFunction>(enter)(thread, &invocation);
+  }
   anchor = invocation.outer;
 
   if (const uintptr_t site = invocation.trapReturnAddress; site != 0) {

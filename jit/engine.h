@@ -23,6 +23,10 @@ struct CompileOptions {
 
 /// The processor that this process runs on.
 backend::Cpu hostCpu();
+/// That processor for the host's architecture, and the baseline for another.
+backend::Cpu defaultCpu(backend::Architecture architecture);
+/// Those for which this build can create an engine, the host's first.
+std::vector<backend::Architecture> runnableArchitectures();
 
 class Engine;
 struct InstalledFunction;
@@ -52,8 +56,9 @@ class CompiledModule {
   std::vector<InstalledFunction> functions_;
 };
 
-/// Compiles for the host, and owns the code memory. Several threads may use it at once. The model
-/// outlives the engine, and the engine outlives its modules.
+/// Compiles for one processor, and owns the code memory. Code for another architecture than the
+/// host's runs in a simulator. Several threads may use an engine at once. The model outlives the
+/// engine, and the engine outlives its modules.
 class Engine {
  public:
   /// `bindings` has a function for each runtime entry of the model.

@@ -12,8 +12,9 @@ namespace {
 
 void walkFrom(backend::ExitFrame& exit, const CodeMap& code, const RefEncoding& refs,
               const RootVisitor& visitor) {
-  std::array<uint64_t*, backend::kRegistersPerClass> registers{};
-  for (size_t i = 0; i < registers.size(); ++i) registers[i] = &exit.generalRegisters[i];
+  std::array<uint64_t*, backend::kRegisterCount> registers{};
+  for (size_t i = 0; i < exit.generalRegisters.size(); ++i)
+    registers[i] = &exit.generalRegisters[i];
   uint64_t* frameBase = &exit.returnAddress + 1;
   const auto wordAt = [&](int32_t offset) { return frameBase + (offset / backend::kWordSize); };
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "backend/listing.h"
-#include "backend/x86_64/target.h"
 #include "ir/analysis/frequencies.h"
 #include "ir/text/printer.h"
+#include "jit/targets.h"
 #include "passes/regalloc/allocate_registers.h"
 #include "passes/regalloc/checker.h"
 
@@ -43,10 +43,6 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
 
 }  // namespace
 
-const backend::Target& hostTarget() { return backend::x86_64::target(); }
-
-backend::Cpu hostCpu() { return hostTarget().detectCpu(); }
-
 absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,
                                                               backend::Cpu cpu,
@@ -67,12 +63,14 @@ absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
 
 absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options,
                                               backend::Cpu cpu) {
-  const auto objects = generateCode(module, hostTarget(), cpu, options);
+  const auto target = targetFor(cpu.architecture());
+  if (!target.ok()) return target.status();
+  const auto objects = generateCode(module, **target, cpu, options);
   if (!objects.ok()) return objects.status();
   std::string text;
   for (const FunctionId id : module.functionIds()) {
     if (!text.empty()) text += '\n';
-    text += backend::printListing(hostTarget(), module, module[id], (*objects)[indexOf(id)]);
+    text += backend::printListing(**target, module, module[id], (*objects)[indexOf(id)]);
   }
   return text;
 }

@@ -7,9 +7,6 @@
 
 namespace weir {
 
-/// The target that this process can run.
-const backend::Target& hostTarget();
-
 /// Takes every function of a module through the pipeline and the back end.
 absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,

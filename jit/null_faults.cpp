@@ -8,9 +8,6 @@
 namespace weir {
 namespace {
 
-// A fault further up is a wild access, even at an instruction that also checks for null.
-constexpr uintptr_t kNullPages = 1U << 16;
-
 // A signal handler has no argument of its own, so these two cannot be anything but static.
 const NullFaultScope*& innermostScope() {
   thread_local const NullFaultScope* scope = nullptr;
@@ -30,7 +27,7 @@ auto& programCounter(void* context) {
 void onFault(int signal, siginfo_t* info, void* context) {
   auto& pc = programCounter(context);
   if (const NullFaultScope* scope = innermostScope();
-      scope != nullptr && reinterpret_cast<uintptr_t>(info->si_addr) < kNullPages) {
+      scope != nullptr && reinterpret_cast<uintptr_t>(info->si_addr) < backend::kNullPages) {
     if (const uintptr_t resume = scope->recover(pc); resume != 0) {
       pc = static_cast<std::remove_reference_t<decltype(pc)>>(resume);
       return;

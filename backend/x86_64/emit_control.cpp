@@ -17,8 +17,6 @@ using Xbyak::util::rsp;
 constexpr uint32_t kRedZoneSize = 128;
 constexpr uint32_t kStackAlignment = 16;
 constexpr size_t kExpectedInstructionSize = 6;
-// A checked frame of this size, an unchecked leaf under it and a stub all fit in kStackReserve.
-constexpr uint32_t kSmallFrame = kStackReserve / 4;
 
 }  // namespace
 
@@ -27,9 +25,7 @@ X86Emitter::X86Emitter(const GcModel& model, const MachineFunction& function,
     : Emitter(function, allocation, cpu),
       model_(model),
       as_((function.instructions.size() + allocation.moves.size() + 8) * kExpectedInstructionSize),
-      frameSize_(savedBytes() + localBytes()),
-      usesFloats_(llvm::any_of(function.values,
-                               [](const Value& value) { return value.kind == ValueKind::Float; })) {
+      frameSize_(savedBytes() + localBytes()) {
   if (function.makesCalls) {
     frameSize_ = static_cast<uint32_t>(llvm::alignTo(frameSize_, kStackAlignment));
   } else if (localBytes() <= kRedZoneSize) {
@@ -54,12 +50,7 @@ void X86Emitter::emitInstruction(const Instruction& instruction) {
       return load(reg(0), inFrame(instruction.immediate * kWordSize));
     case CommonOpcode::StoreArgument:
       return store(rsp + (instruction.immediate * kWordSize), reg(0));
-    case CommonOpcode::Call: {
-      const Label returnAddress =
-          call({Symbol::Kind::Function, static_cast<uint32_t>(instruction.immediate)});
-      if (instruction.isSafepoint) addStackMap(returnAddress, frameSize_);
-      return;
-    }
+    case CommonOpcode::Call: return callFunction(instruction, frameSize_);
     case CommonOpcode::CallHost: as_.mov(rax, instruction.immediate); return as_.call(rax);
     case CommonOpcode::CallRuntime: return emitRuntimeCall();
     default:  // Copy. A 32-bit one clears the upper half, so it is needed even in place.
@@ -69,7 +60,7 @@ void X86Emitter::emitInstruction(const Instruction& instruction) {
 }
 
 void X86Emitter::emitPrologue() {
-  if (function().makesCalls || frameSize_ > kSmallFrame) {
+  if (needsStackCheck(frameSize_)) {
     const Xbyak::Address limit =
         qword[wide(kThread) + model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
     if (frameSize_ > kSmallFrame) as_.lea(rax, qword[rsp - frameSize_]);
@@ -96,13 +87,8 @@ void X86Emitter::emitRuntimeCall() {
   const uint32_t skipped = redZone_ + (hasResult && arguments.empty() ? kWordSize : 0);
   if (skipped != 0) as_.sub(rsp, skipped);
   for (const Operand& argument : arguments) as_.push(wide(argument.reg));
-  const Label returnAddress =
-      call({usesFloats_ ? Symbol::Kind::RuntimeWithFloats : Symbol::Kind::Runtime,
-            static_cast<uint32_t>(current_->immediate)});
-  if (current_->isSafepoint) {
-    addStackMap(returnAddress,
-                frameSize_ + skipped + (kWordSize * static_cast<uint32_t>(arguments.size())));
-  }
+  callRuntime(*current_,
+              frameSize_ + skipped + (kWordSize * static_cast<uint32_t>(arguments.size())));
   if (hasResult) as_.pop(wide(operands_.back().reg));
   if (redZone_ != 0) as_.add(rsp, redZone_);
 }

@@ -71,7 +71,6 @@ class X86Emitter final : public Emitter {
   llvm::ArrayRef<Operand> operands_;
   uint32_t frameSize_;    // From the stack pointer up to the frame's base.
   uint32_t redZone_ = 0;  // Bytes of slots that lie below the stack pointer.
-  bool usesFloats_ = false;
 };
 
 }  // namespace weir::backend::x86_64

@@ -86,14 +86,6 @@ class X86Selector final : public Selector {
 
   // Operands.
 
-  Type arithmeticType(Type type) const { return isFloat(type) ? type : widthOf(type); }
-
-  Type memoryType(NodeId access) const {
-    const Node& n = node(access);
-    if (!isRawAccess(n.op) || n.storage == Type::Bool) return Type::U8;
-    return kSmallIntegers.contains(n.storage) ? n.storage : arithmeticType(n.storage);
-  }
-
   std::optional<int64_t> immediateOf(NodeId id) const {
     const Node& n = node(id);
     if (n.op != Op::Const || isFloat(n.type) || !llvm::isInt<32>(n.immediate)) return std::nullopt;
@@ -116,31 +108,11 @@ class X86Selector final : public Selector {
     }
   }
 
-  void addBase(Emitted emitted, NodeId base, Role role) {
-    emitted->hasBase = true;
-    if (base == NodeId::None || node(base).op == Op::Thread) {
-      emitted.add({ValueId::None, Role::Reserved, kThread, true});
-    } else {
-      emitted.add(base, role);
-    }
-  }
-
-  static void addIndex(Emitted emitted, NodeId index, unsigned shift, Role role) {
-    emitted->hasIndex = true;
-    emitted->indexShift = static_cast<uint8_t>(shift);
-    emitted.add(index, role);
-  }
-
   void addMemory(Emitted emitted, NodeId access, Role role) {
     const Node& n = node(access);
     emitted->accessesMemory = !emitted->is(Opcode::Lea);
-    if (!isRawAccess(n.op)) {
-      const ThreadLayout& thread = model().thread;
-      emitted->displacement =
-          n.op == Op::GcState ? thread.state : thread.flags[std::countr_zero(n.mask())];
-      return addBase(emitted, NodeId::None, role);
-    }
-    emitted->displacement = static_cast<int32_t>(n.immediate);
+    emitted->displacement = displacementOf(access);
+    if (!isRawAccess(n.op)) return addBase(emitted, NodeId::None, role);
     const NodeId base = withoutNoOps(inputs(access)[0]);
     if (n.hasRawIndex()) {
       addBase(emitted, base, role);
@@ -200,10 +172,7 @@ class X86Selector final : public Selector {
 
   void selectShift(NodeId id, Opcode opcode) {
     const Node& n = node(id);
-    // Bits that are shifted at once need no copy of the reference first.
-    const bool isAddress = node(n.in[0]).op == Op::AddressOf && canFold(n.in[0]);
-    const Emitted shift =
-        emit(opcode, n.type).def(id).use(isAddress ? node(n.in[0]).in[0] : n.in[0]);
+    const Emitted shift = emit(opcode, n.type).def(id).use(withoutAddressOf(n.in[0]));
     if (const Node& count = node(n.in[1]); count.op == Op::Const) {
       shift.immediate(count.immediate & (n.type == Type::I64 ? 63 : 31));
     } else if (cpu().has(CpuFeature::Bmi2)) {
@@ -292,10 +261,7 @@ class X86Selector final : public Selector {
   // Conditions. Each function emits what sets the flags, and returns the code that means true.
 
   uint8_t setFlags(NodeId condition) {
-    const Op op = node(condition).op;
-    if (op == Op::Cmp || op == Op::GcTest || (op == Op::Same && canFold(condition))) {
-      return setFlagsFrom(condition);
-    }
+    if (canRepeat(condition)) return setFlagsFrom(condition);
     return compareWithZero(Condition::Ne, condition, true);
   }
 

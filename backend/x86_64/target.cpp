@@ -17,6 +17,7 @@ constexpr Target kTarget = {
     .fewRegisters = {kRax, kRcx, kRdx, kRbx, kRsi, floatRegister(0), floatRegister(1),
                      floatRegister(2)},
     .convention = kConvention,
+    .callReach = size_t{1} << 30,
     .detectCpu = detectCpu,
     .select = select,
     .emit = emit,

@@ -2,10 +2,12 @@
 
 namespace weir::runtime {
 
-absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(
-    Runtime& runtime, Module module, const CompileOptions& options) {
+absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(Runtime& runtime,
+                                                                     Module module,
+                                                                     const CompileOptions& options,
+                                                                     backend::Cpu cpu) {
   if (absl::Status status = registerStructs(runtime, module); !status.ok()) return status;
-  auto engine = Engine::create(module.model(), Runtime::bindings());
+  auto engine = Engine::create(module.model(), Runtime::bindings(), cpu);
   if (!engine.ok()) return engine.status();
   auto code = (*engine)->compile(module, options);
   if (!code.ok()) return code.status();

@@ -11,7 +11,8 @@ class NativeProgram final : public Program {
  public:
   /// Registers the module's structs and compiles it.
   static absl::StatusOr<std::unique_ptr<NativeProgram>> create(Runtime& runtime, Module module,
-                                                               const CompileOptions& options = {});
+                                                               const CompileOptions& options = {},
+                                                               backend::Cpu cpu = hostCpu());
 
   absl::StatusOr<Outcome> call(Mutator& mutator, FunctionId function,
                                std::span<const uint64_t> arguments) override;

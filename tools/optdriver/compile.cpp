@@ -22,8 +22,9 @@ RefEncoding encodingWithoutHeap(const Options& options) {
   return {.mode = mode, .base = mode == RefMode::Based ? kRepresentativeBase : 0};
 }
 
-absl::StatusOr<std::string> render(Module& module, Emit emit, const CompileOptions& options) {
-  if (emit == Emit::Assembly) return compileToAssembly(module, options);
+absl::StatusOr<std::string> render(Module& module, Emit emit, const CompileOptions& options,
+                                   backend::Cpu cpu) {
+  if (emit == Emit::Assembly) return compileToAssembly(module, options, cpu);
   if (absl::Status status = runPipeline(module, options.pipeline); !status.ok()) return status;
   return emit == Emit::Graph ? printGraph(module) : printModule(module);
 }
@@ -72,7 +73,7 @@ ExitStatus compileCommand(const Options& options) {
   if (!module.ok()) return report(module.status());
   PhaseTimes times;
   const absl::StatusOr<std::string> text =
-      render(*module, options.emit, compileOptions(options, times));
+      render(*module, options.emit, compileOptions(options, times), options.cpu);
   if (!text.ok()) return report(text.status());
   printTimes(times);
   return report(writeOutput(options.output, *text));

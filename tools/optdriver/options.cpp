@@ -10,6 +10,7 @@
 #include <llvm/Support/raw_ostream.h>
 
 #include "ir/name_table.h"
+#include "jit/engine.h"
 
 namespace weir::optdriver {
 namespace {
@@ -18,7 +19,6 @@ namespace cl = llvm::cl;
 
 constexpr std::array<std::string_view, 3> kEmitNames = {"ir", "graph", "asm"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
-constexpr std::array<std::string_view, 1> kTargetNames = {"x86_64"};
 constexpr unsigned kMostThreads = 256;
 
 struct UsageError {
@@ -110,7 +110,7 @@ class CommandLine {
   }
 
   void readCompiler(Options& options) const {
-    target_.get();
+    options.cpu = defaultCpu(target_.get().value_or(backend::kHostArchitecture));
     options.barriers = barriers_.get();
     if (passes_.getNumOccurrences() != 0) {
       if (options.barriers) throw UsageError{"--barriers chooses the passes, as --passes does"};
@@ -180,8 +180,9 @@ class CommandLine {
                cl::sub(unlessBench_), cl::cat(compiler_)};
   Choice<BarrierMode> barriers_{"barriers", kBarrierModeNames, cl::desc("default: coalesced"),
                                 cl::sub(unlessBench_), cl::cat(compiler_)};
-  Choice<unsigned> target_{"target", kTargetNames, cl::desc("the processor"), cl::sub(always_),
-                           cl::cat(compiler_)};
+  Choice<backend::Architecture> target_{"target", backend::kArchitectureNames,
+                                        cl::desc("default: the host; aarch64 can be simulated"),
+                                        cl::sub(always_), cl::cat(compiler_)};
   Flag verify_{"verify", cl::desc("check each pass and the register allocation"), cl::sub(always_),
                cl::cat(compiler_)};
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),

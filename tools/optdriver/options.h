@@ -8,6 +8,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "backend/cpu.h"
 #include "passes/pass_table.h"
 #include "runtime/options.h"
 
@@ -22,6 +23,7 @@ struct Options {
   Command command = Command::Compile;
   std::string input;  // "-" is standard input.
 
+  backend::Cpu cpu;
   std::optional<PassList> passes;
   std::optional<BarrierMode> barriers;
   bool printAfterAll = false;

@@ -74,7 +74,8 @@ ExitStatus runCommand(const Options& options) {
   PhaseTimes times;
   CompileOptions compile = compileOptions(options, times);
   if (options.engine == EngineKind::Native) {
-    const auto program = runtime::NativeProgram::create(runtime, *std::move(module), compile);
+    const auto program =
+        runtime::NativeProgram::create(runtime, *std::move(module), compile, options.cpu);
     if (!program.ok()) return report(program.status());
     printTimes(times);
     return execute(options, runtime, **program, *invocation);

@@ -1,0 +1,22 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(vixl REQUIRED IMPORTED_TARGET GLOBAL vixl)
+
+weir_library(weir_aarch64
+  SOURCES
+    assembler.cpp
+    cpu.cpp
+    decode.cpp
+    emit_control.cpp
+    emit_memory.cpp
+    emit_operations.cpp
+    select.cpp
+    select_conditions.cpp
+    select_memory.cpp
+    stubs.cpp
+    target.cpp
+  DEPENDS weir_backend)
+target_link_libraries(weir_aarch64 PRIVATE PkgConfig::vixl)
+
+if(NOT WEIR_HOST STREQUAL "aarch64")
+  target_sources(weir_aarch64 PRIVATE simulated_core.cpp simulator.cpp)
+endif()

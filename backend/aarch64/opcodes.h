@@ -1,0 +1,81 @@
+#pragma once
+
+#include "backend/machine_function.h"
+
+namespace weir::backend::aarch64 {
+
+/// A "flexible" operand is an immediate, or a register that a Modifier in `condition` shifts or
+/// extends by `indexShift`. For a memory operand the emitter adds an instruction
+/// where no addressing mode fits.
+enum class Opcode : uint8_t {
+  // def, use, flexible. Add and Sub take floats too.
+  Add = kFirstTargetOpcode,
+  Sub,
+  And,
+  AndNot,
+  Or,
+  Xor,
+  // def, use, use.
+  Mul,
+  MulHigh,
+  Div,
+  Rem,
+  // def, use, use, and what the product is added to or taken from.
+  MulAdd,
+  MulSub,
+  // def, use, then an immediate or a use.
+  Shl,
+  Shr,
+  Sar,
+  // def, use.
+  ExtractBits,  // `immediate` of them, from bit `indexShift`.
+  Neg,
+  Not,
+  SignExtend,
+  Bitcast,
+  Convert,  // `immediate` is the Type converted from.
+  // def, use, and the heap's base if it has one; `immediate` then says whether null needs care.
+  Encode,
+  Decode,
+  // One or two defs, then memory. `type` is that of the memory.
+  Load,
+  LoadSigned,  // From 32 bits to 64.
+  LoadPair,
+  // One or two uses, then memory.
+  Store,
+  StorePair,
+  Exchange,         // def, use, memory.
+  CompareExchange,  // expected, value, memory. Sets the flags.
+  Fill,             // value, count, memory.
+  OrderStores,
+  // use, flexible. Set the flags.
+  Compare,
+  Test,
+  // Read the flags.
+  Set,     // def.
+  Select,  // def, the value if true, the value if false.
+};
+
+enum class Modifier : uint8_t { Shl, Shr, Sar, SignExtend };
+
+/// The hardware's condition codes, then those with which a Branch or a TrapIf tests its own first
+/// operand and needs no flags. The low bit negates, for floats too.
+enum ConditionCode : uint8_t {
+  kEqual = 0,
+  kNotEqual = 1,
+  kAboveOrEqual = 2,
+  kBelow = 3,
+  kNegative = 4,
+  kAbove = 8,
+  kBelowOrEqual = 9,
+  kGreaterOrEqual = 10,
+  kLess = 11,
+  kGreater = 12,
+  kLessOrEqual = 13,
+  kIsZero = 16,
+  kIsNotZero = 17,
+  kBitIsClear = 18,  // The bit is `indexShift`.
+  kBitIsSet = 19,
+};
+
+}  // namespace weir::backend::aarch64

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+
+#include "backend/calling_convention.h"
+
+namespace weir::backend::aarch64 {
+
+/// For the emitter, within one instruction or move.
+inline constexpr Register kScratch = generalRegister(16);
+inline constexpr Register kFloatScratch = floatRegister(31);
+/// Breaks cycles of moves. Within an instruction, it is the emitter's too.
+inline constexpr Register kMoveScratch = generalRegister(17);
+inline constexpr Register kThread = generalRegister(28);
+inline constexpr Register kFramePointer = generalRegister(29);
+inline constexpr Register kLink = generalRegister(30);
+/// Some operands read this number as the stack pointer, so it is only stored, compared or selected.
+inline constexpr Register kZero = generalRegister(31);
+
+constexpr RegisterSet registersFrom(Register first, Register last) {
+  return RegisterSet((uint64_t{2} << indexOf(last)) - (uint64_t{1} << indexOf(first)));
+}
+
+// x18 is the platform's, and x29 keeps pointing to the host's chain of frames.
+inline constexpr RegisterFacts kRegisters = {
+    .allocatable = registersFrom(generalRegister(0), generalRegister(15)) |
+                   registersFrom(generalRegister(19), generalRegister(27)) |
+                   registersFrom(floatRegister(0), floatRegister(30)),
+    .calleeSaved = registersFrom(generalRegister(19), generalRegister(27)) |
+                   registersFrom(floatRegister(8), floatRegister(15)),
+    .scratch = kMoveScratch,
+};
+
+constexpr std::array<Register, 8> eightFrom(Register first) {
+  std::array<Register, 8> registers{};
+  for (unsigned i = 0; i < registers.size(); ++i) {
+    registers[i] = static_cast<Register>(indexOf(first) + i);
+  }
+  return registers;
+}
+inline constexpr std::array kGeneralArguments = eightFrom(generalRegister(0));
+inline constexpr std::array kFloatArguments = eightFrom(floatRegister(0));
+
+inline constexpr CallingConvention kConvention = {
+    .generalArguments = kGeneralArguments,
+    .floatArguments = kFloatArguments,
+    .generalResult = generalRegister(0),
+    .floatResult = floatRegister(0),
+    .thread = kThread,
+};
+
+/// Where the stub of a runtime entry finds its arguments; the result replaces the first. None of
+/// them is allocated, so a slow path asks nothing of the allocator.
+inline constexpr std::array kRuntimeArguments = {kScratch, kMoveScratch, kFloatScratch};
+
+}  // namespace weir::backend::aarch64

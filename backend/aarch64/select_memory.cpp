@@ -1,0 +1,110 @@
+// Two accesses become one `ldp` or `stp` if nothing with an effect lies between them and they touch
+// neighbouring words of one object. Each half of a pair is still a single access, so nothing tears.
+// A pair of stores takes the place of the later one, and a pair of loads that of the earlier one:
+// there the operands of both exist, and neither result has been needed.
+#include <cstdlib>
+#include <utility>
+
+#include <aarch64/assembler-aarch64.h>
+
+#include "backend/aarch64/registers.h"
+#include "backend/aarch64/selector.h"
+
+namespace weir::backend::aarch64 {
+
+void ArmSelector::addMemory(Emitted emitted, NodeId access, Role role) {
+  const Node& n = node(access);
+  emitted->accessesMemory = !emitted->is(Opcode::Fill);
+  emitted->displacement = displacementOf(access);
+  if (!isRawAccess(n.op)) return addBase(emitted, NodeId::None, role);
+  const NodeId base = withoutNoOps(inputs(access)[0]);
+  if (n.hasRawIndex()) {
+    addBase(emitted, base, role);
+    addIndex(emitted, inputs(access).back(), n.indexShift(), role);
+  } else if (node(base).op == Op::Decode && !isUsed(base) &&
+             (hasOneUse(base) || (model().refs.mode == RefMode::Based && !isNonNull(base)))) {
+    // What is accessed is not null, so one instruction decodes it, and takes no register.
+    if (model().refs.mode == RefMode::Based) emitted.add({heapBase(), role})->hasBase = true;
+    addIndex(emitted, node(base).in[0], RefEncoding::kShift, role);
+  } else {
+    addBase(emitted, base, role);
+  }
+}
+
+// A float's zero comes from the zero register, like any other.
+Type ArmSelector::transferredType(NodeId access) const {
+  const Type type = memoryType(access);
+  const bool storesZero = node(access).op == Op::StoreRaw && node(inputs(access)[1]).isConstant(0);
+  return storesZero && isFloat(type) ? widthOf(type) : type;
+}
+
+NodeId ArmSelector::partnerOf(NodeId access) const {
+  const Node& later = node(access);
+  const Node& earlier = node(later.effect);
+  if (!isRawAccess(later.op) || earlier.op != later.op) return NodeId::None;
+  const Type type = transferredType(access);
+  const unsigned shift = sizeShift(type, 0);
+  const auto indexOf = [this](NodeId id) {
+    return node(id).hasRawIndex() ? withoutNoOps(inputs(id).back()) : NodeId::None;
+  };
+  const bool isPair =
+      shift >= 2 && transferredType(later.effect) == type &&
+      withoutNoOps(inputs(access)[0]) == withoutNoOps(inputs(later.effect)[0]) &&
+      indexOf(access) == indexOf(later.effect) && later.indexShift() == earlier.indexShift() &&
+      std::abs(later.immediate - earlier.immediate) == int64_t{1} << shift &&
+      vixl::aarch64::Assembler::IsImmLSPair(std::min(later.immediate, earlier.immediate), shift);
+  return isPair ? later.effect : NodeId::None;
+}
+
+void ArmSelector::selectLoad(NodeId id) {
+  if (NodeId other = std::exchange(paired_, NodeId::None); other != NodeId::None) {
+    if (node(other).immediate < node(id).immediate) std::swap(id, other);
+    return addMemory(emit(Opcode::LoadPair, memoryType(id)).def(id).def(other), id);
+  }
+  if (const NodeId partner = partnerOf(id); partner != NodeId::None) {
+    paired_ = id;
+    valueOf(partner);  // Now it is sure to be selected.
+    return;
+  }
+  addMemory(emit(Opcode::Load, memoryType(id)).def(id), id);
+}
+
+void ArmSelector::selectSignExtension(NodeId id) {
+  const NodeId source = node(id).in[0];
+  if (node(source).op == Op::LoadRaw && memoryType(source) == Type::I32 && canFold(source) &&
+      !isUsed(source)) {
+    return addMemory(emit(Opcode::LoadSigned, Type::I32).def(id), source);
+  }
+  selectPlain(id, Opcode::SignExtend);
+}
+
+void ArmSelector::selectStore(NodeId id) {
+  if (std::exchange(paired_, NodeId::None) != NodeId::None) return;
+  const Type type = transferredType(id);
+  NodeId other = partnerOf(id);
+  if (other == NodeId::None) {
+    return addMemory(useOrZero(emit(Opcode::Store, type), inputs(id)[1]), id);
+  }
+  paired_ = id;
+  if (node(other).immediate < node(id).immediate) std::swap(id, other);
+  const Emitted pair = emit(Opcode::StorePair, type);
+  addMemory(useOrZero(useOrZero(pair, inputs(id)[1]), inputs(other)[1]), id);
+}
+
+void ArmSelector::selectFill(NodeId id) {
+  addMemory(useOrZero(emit(Opcode::Fill, memoryType(id)), inputs(id)[1]).use(inputs(id)[2]), id);
+}
+
+void ArmSelector::selectAtomic(NodeId id) {
+  const llvm::ArrayRef<NodeId> in = inputs(id);
+  if (node(id).op == Op::XchgRaw) {
+    // An exclusive loop reads its operands again after it has written the result.
+    const Role role = cpu().has(CpuFeature::Lse) ? Role::Use : Role::LateUse;
+    return addMemory(useOrZero(emit(Opcode::Exchange, memoryType(id)).def(id), in[1], role), id,
+                     role);
+  }
+  addMemory(useOrZero(useOrZero(emit(Opcode::CompareExchange, memoryType(id)), in[1]), in[2]), id);
+  if (isUsed(id)) emit(Opcode::Set).def(id).when(kEqual);
+}
+
+}  // namespace weir::backend::aarch64
