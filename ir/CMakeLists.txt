@@ -3,6 +3,7 @@ weir_embed_text(presets/bodies.weir)
 weir_library(weir_ir
   SOURCES
     types.cpp
+    analysis/callees.cpp
     analysis/cfg.cpp
     analysis/frequencies.cpp
     analysis/loops.cpp

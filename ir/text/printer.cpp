@@ -216,11 +216,17 @@ std::string printFunction(const Module& module, const Function& function) {
 }
 
 std::string printModule(const Module& module) {
+  std::vector<FunctionId> all;
+  for (const FunctionId id : module.functionIds()) all.push_back(id);
+  return printModule(module, all);
+}
+
+std::string printModule(const Module& module, llvm::ArrayRef<FunctionId> functions) {
   std::string out;
   for (const StructType& type : module.structs()) writeStruct(out, module, type);
-  for (const Function& function : module.functions()) {
+  for (const FunctionId id : functions) {
     if (!out.empty()) out += '\n';
-    FunctionPrinter(out, module, function).run();
+    FunctionPrinter(out, module, module[id]).run();
   }
   return out;
 }
