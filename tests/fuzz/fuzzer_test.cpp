@@ -1,0 +1,119 @@
+// The fuzzer's own parts: a fuzzer that covers little, or cannot fail, passes in silence.
+#include <algorithm>
+#include <set>
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "ir/analysis/cfg.h"
+#include "ir/analysis/verifier.h"
+#include "ir/presets/presets.h"
+#include "ir/text/parser.h"
+#include "ir/text/printer.h"
+#include "tests/fuzz/generator/program.h"
+#include "tests/fuzz/judge.h"
+#include "tests/fuzz/shrink.h"
+
+namespace weir::fuzz {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+bool isIrreducible(const Function& function) {
+  const Cfg cfg(function);
+  return std::ranges::any_of(cfg.order(), [&](RegionId from) {
+    return std::ranges::any_of(function[from].successors, [&](const Edge& edge) {
+      return cfg.isBackEdge(from, edge.region) && !cfg.dominates(edge.region, from);
+    });
+  });
+}
+
+TEST(Generator, CoversTheSourceInstructionsAndRoundTrips) {
+  const auto model = preset::createModel({});
+  std::set<Op> opcodes;
+  std::set<Type> elements;
+  bool sawIrreducible = false;
+  for (uint64_t seed = 0; seed < 100; ++seed) {
+    const auto module = parseModule(*model, generateProgram(seed, Style::Adversarial, 300).text());
+    ASSERT_TRUE(module.ok()) << module.status();
+    for (const Function& function : module->functions()) {
+      ASSERT_EQ(verify(*module, function), absl::OkStatus());
+      sawIrreducible |= isIrreducible(function);
+      for (const NodeId id : function.nodeIds()) {
+        opcodes.insert(function[id].op);
+        if (function[id].op == Op::StoreElem) elements.insert(function[id].storage);
+      }
+    }
+    const std::string text = printModule(*module);
+    ASSERT_EQ(printModule(*parseModule(*model, text)), text) << "seed " << seed;
+  }
+  using enum Op;
+  EXPECT_THAT(
+      opcodes,
+      ::testing::IsSupersetOf(
+          {Add,  Sub,      Mul,       Neg,     And,      Or,     Xor,     Shl,       Shr,
+           Sar,  Cmp,      Select,    Sext,    Zext,     Trunc,  Convert, Bitcast,   Div,
+           Rem,  FloatDiv, FloatRem,  New,     NewArray, Length, Load,    Store,     Cas,
+           Xchg, LoadElem, StoreElem, CasElem, XchgElem, Fill,   Call,    Safepoint, GcFlag}));
+  for (unsigned i = 0; i < kTypeCount; ++i) {
+    const auto type = static_cast<Type>(i);
+    EXPECT_EQ(elements.contains(type), kElementTypes.contains(type)) << typeName(type);
+  }
+  EXPECT_TRUE(sawIrreducible);
+}
+
+TEST(Generator, BarrierFreeCodeLeavesTheHeapAlone) {
+  const std::string subject = generateProgram(1, Style::BarrierFree, 2000).subject;
+  for (const char* instruction : {" load", " store", " new"}) {
+    EXPECT_THAT(subject, Not(HasSubstr(instruction)));
+  }
+}
+
+std::string programWithBody(std::string_view body) {
+  return "func @setup() -> ref {\nentry:\n  return null\n}\n"
+         "func @digest(%root: ref) -> i64 {\nentry:\n  return 0\n}\n"
+         "func @body(%root: ref, %seed: i64) -> i64 {\nentry:\n" +
+         std::string(body) + "}\n";
+}
+
+TEST(Judge, FindsAResultThatDiffers) {
+  const std::string program =
+      programWithBody("  %flag = gc.flag marking\n  %result = zext.i64 %flag\n  return %result\n");
+  const std::vector<Configuration> configurations = {
+      {}, {.collector = preset::Collector::Brooks, .phase = runtime::HeldPhase::Marking}};
+  const Verdict verdict = judge(program, configurations);
+  EXPECT_EQ(verdict.finding, Finding::Mismatch);
+  EXPECT_EQ(verdict.configuration, 1);
+  EXPECT_EQ(verdict.detail, "expected @body: 0, @digest: 0; found @body: 1, @digest: 0");
+  EXPECT_FALSE(ignoresCollector(program, {}));
+}
+
+TEST(Judge, BlamesAnEndlessLoopOnTheRightSide) {
+  using namespace std::chrono_literals;
+  const Configuration marking{.collector = preset::Collector::Brooks,
+                              .phase = runtime::HeldPhase::Marking};
+  EXPECT_EQ(
+      judge(programWithBody("  jump loop\nloop:\n  jump loop\n"), {&marking, 1}, {50ms}).finding,
+      Finding::Unusable);
+  const std::string waits = programWithBody(
+      "  jump loop\nloop:\n  %flag = gc.flag marking\n  branch %flag, loop, done\ndone:\n  return "
+      "0\n");
+  EXPECT_EQ(judge(waits, {&marking, 1}, {.subject = 50ms}).finding, Finding::Timeout);
+}
+
+TEST(Shrinker, KeepsOnlyWhatTheFailureNeeds) {
+  const auto fails = [](const std::string& text) {
+    return text.find(" xchg") != std::string::npos;
+  };
+  std::string program;
+  for (uint64_t seed = 0; !fails(program); ++seed) {
+    program = generateProgram(seed, Style::Adversarial, 200).text();
+  }
+  const std::string shrunk = shrink(program, fails);
+  EXPECT_TRUE(fails(shrunk));
+  EXPECT_LT(std::ranges::count(shrunk, '\n'), 50) << shrunk;
+}
+
+}  // namespace
+}  // namespace weir::fuzz

@@ -1,0 +1,10 @@
+weir_library(weir_generator
+  SOURCES
+    arithmetic.cpp
+    control.cpp
+    function_generator.cpp
+    function_writer.cpp
+    harness.cpp
+    heap.cpp
+    program.cpp
+  DEPENDS weir_ir)

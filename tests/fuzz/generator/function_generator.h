@@ -1,0 +1,192 @@
+// A function is a random sequence of statements, each of which takes its operands from the values
+// in scope and adds its own. Three rules make any such sequence a good test:
+//
+// - Nothing is dead. A running hash passes through every block, and absorbs each value that is
+//   still unused when its scope ends.
+// - Nothing is undefined. A value's Kind says what it points to, and whether it may be null.
+// - Everything ends. Each loop has a counter, a function calls only earlier functions or itself
+//   with a smaller depth, and a budget bounds the instructions that can run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include "tests/fuzz/generator/function_writer.h"
+#include "tests/fuzz/generator/program.h"
+#include "tests/fuzz/generator/random.h"
+
+namespace weir::fuzz {
+
+/// A function's parameters are `%root`, `%seed`, `%depth` if it is recursive, and these.
+struct Callee {
+  std::string name;
+  std::vector<Kind> parameters{};
+  std::optional<Kind> result = kI64;
+  bool isRecursive = false;
+  bool noInline = false;
+  int64_t cost = 0;  // Roughly the most instructions that a call runs.
+};
+
+/// What the functions of one program share.
+struct Plan {
+  Style style;
+  /// The types of fields and elements besides `ref`. Few, so that accesses often alias.
+  std::vector<Type> storages{};
+  /// For each row of the table of statements.
+  std::vector<int> weights{};
+  /// How often an operation goes without the guard that keeps it from trapping.
+  int riskPercent = 0;
+  std::vector<Callee> callees{};
+
+  bool usesHeap() const { return style != Style::BarrierFree; }
+  bool isAdversarial() const { return style == Style::Adversarial; }
+};
+
+/// Generates one function. For each storage T, `Node` has the fields T_0 and T_1, which for `ref`
+/// are optional nodes, and `Root` has the arrays T_0 and T_1. No field of `Root` is ever null.
+class FunctionGenerator {
+ public:
+  FunctionGenerator(const Plan& plan, uint64_t seed) : plan_(plan), state_{Random(seed)} {}
+
+  static std::vector<int> chooseWeights(Style style, Random& random);
+
+  /// Also fills in the cost of `self`.
+  std::string function(Callee& self, int size);
+
+  // harness.cpp
+  static std::string structs(const Plan& plan);
+  std::string setup();
+  std::string digestNode();
+  std::string digest();
+
+ private:
+  struct Value {
+    Operand name;
+    Kind kind;
+    bool isUsed;
+  };
+  /// A block whose parameters are the hash and then values of these kinds.
+  struct Merge {
+    std::string label;
+    std::vector<Kind> kinds;
+  };
+  struct Element {
+    Type storage;
+    Operand array;
+    Operand index;
+  };
+  /// A loop's variable starts at `first`, and moves by `step` while `condition` holds of `limit`.
+  struct Count {
+    Type type;
+    Operand first;
+    std::string condition;
+    Operand limit;
+    int step;
+    int trips;  // At most.
+    bool testsFirst = true;
+  };
+  /// All that decides what comes next. Restoring it generates the same statements again.
+  struct State {
+    Random random;
+    std::vector<Value> scope{};
+    Operand hash{};
+    int64_t cost = 0;
+    int selfCalls = 0;
+  };
+  struct Statement {
+    void (FunctionGenerator::*generate)();
+    int typicalWeight;
+    bool usesHeap;
+    bool nests;
+  };
+  static const std::vector<Statement>& statementTable();
+
+  // function_generator.cpp
+  Random& random() { return state_.random; }
+  bool takesRisk() { return random().percent(plan_.riskPercent); }
+  Operand define(Kind kind, std::string_view instruction, const Operands& operands = {});
+  std::optional<Operand> find(Kind kind);
+  Operand pick(Kind kind);
+  Operand create(Kind kind);
+  Kind anyKind();
+  std::vector<Kind> anyKinds(int most);
+  void absorb(Kind kind, const Operand& value);
+  void absorbUnused(size_t from);
+  void statements(int size);
+  void nestedStatements();
+  void finish();
+  void call();
+  void pressure();
+
+  // arithmetic.cpp
+  Type anyNumber();
+  Operand literal(Type type);
+  Operand pickOrLiteral(Kind kind);
+  Operand convertFromI64(Type type, const Operand& value);
+  Operand toI64(Type type, const Operand& value);
+  Operand condition();
+  void arithmetic();
+  void division();
+  void conversion();
+  void selection();
+
+  // heap.cpp
+  Type anyStorage();
+  Type atomicStorage();
+  static Kind kindIn(Type storage);
+  static std::string fieldName(std::string_view owner, Type storage, int number);
+  std::string anyField(std::string_view owner, Type storage);
+  Operand pickObject();
+  Operand createReference(Kind kind);
+  Operand newArray(Type element);
+  Operand indexBelow(const Operand& bound);
+  Element pickElement(std::optional<Type> storage = std::nullopt);
+  void loadField();
+  void storeFields();
+  void loadElement();
+  void storeElement();
+  void allocate();
+  void storeRoot();
+  void atomic();
+  void weakAccess();
+  void fill();
+  void safepoint();
+
+  // control.cpp
+  Merge newMerge(std::string_view stem, int mostValues);
+  std::string edgeTo(const Merge& merge, size_t scopeStart, const Operands& extra = {});
+  Operands enter(const Merge& merge, const std::vector<Type>& extra = {});
+  void arm(const std::string& label, const Merge& merge, llvm::function_ref<void()> body);
+  void when(const Operand& test, llvm::function_ref<void()> body);
+  void loop(const Count& count, llvm::function_ref<void(const Operand&)> body);
+  bool affords(int64_t instructions) const;
+  void diamond();
+  void nullGuard();
+  void earlyExit();
+  void flagCheck();
+  void countedLoop();
+  void arrayLoop();
+  void listLoop();
+  void irreducibleLoop();
+
+  // harness.cpp
+  void forEachIndex(const Operand& array, llvm::function_ref<void(const Operand&)> body);
+  void absorbSlot(Type storage, const Operand& value, const Operand& depth);
+
+  const Plan& plan_;
+  const Callee* self_ = nullptr;
+  FunctionWriter out_;
+  State state_;
+  int end_ = 0;  // The instruction count at which the current statements stop.
+  int nesting_ = 0;
+  int64_t repeats_ = 1;  // How often the current block can run in one call.
+  /// Blocks that a `break` or a `continue` can reach, with where their scopes start.
+  std::vector<std::pair<Merge, size_t>> exits_;
+  /// Elements that the enclosing loops step through.
+  std::vector<Element> stepped_;
+};
+
+}  // namespace weir::fuzz
