@@ -1,5 +1,8 @@
+add_subdirectory(bench)
+
 weir_executable(optdriver
   SOURCES
+    bench/command.cpp
     compile.cpp
     files.cpp
     invocation.cpp
@@ -8,5 +11,5 @@ weir_executable(optdriver
     report.cpp
     run.cpp
     totals.cpp
-  DEPENDS weir_execution)
+  DEPENDS weir_execution weir_measure)
 target_compile_definitions(optdriver PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include <cstddef>
 
+#include "tools/optdriver/bench/command.h"
 #include "tools/optdriver/compile.h"
 #include "tools/optdriver/options.h"
 #include "tools/optdriver/report.h"
@@ -14,7 +15,7 @@ ExitStatus dispatch(std::span<char*> words) {
   switch (options->command) {
     case Command::ListPasses: return listPassesCommand(*options);
     case Command::Run: return runCommand(*options);
-    case Command::Bench: return report(absl::UnimplementedError("this build has no 'bench'"));
+    case Command::Bench: return benchCommand(*options);
     case Command::Compile: break;
   }
   return compileCommand(*options);

@@ -20,6 +20,7 @@ namespace cl = llvm::cl;
 constexpr std::array<std::string_view, 3> kEmitNames = {"ir", "graph", "asm"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
 constexpr unsigned kMostThreads = 256;
+constexpr size_t kBenchHeapSize = size_t{32} << 20;  // Each row has a heap to warm up.
 
 struct UsageError {
   std::string message;
@@ -129,6 +130,7 @@ class CommandLine {
     runtime.collector = gc_.get().value_or(runtime.collector);
     runtime.refMode = refs_.get();
     runtime.heldPhase = gcState_.get();
+    if (bench_) runtime.heapSize = kBenchHeapSize;
     if (heap_.getNumOccurrences() != 0) runtime.heapSize = parseHeapSize(heap_);
     runtime.stress = gcStress_;
     runtime.seed = seed_;
@@ -196,8 +198,8 @@ class CommandLine {
   Choice<runtime::HeldPhase> gcState_{"gc-state", runtime::kHeldPhaseNames,
                                       cl::desc("hold one phase"), cl::sub(executing_),
                                       cl::cat(collector_)};
-  Text heap_{"heap", cl::desc("default: 256M"), cl::value_desc("size"), cl::sub(executing_),
-             cl::cat(collector_)};
+  Text heap_{"heap", cl::desc("default: 256M; bench: 32M"), cl::value_desc("size"),
+             cl::sub(executing_), cl::cat(collector_)};
   Flag gcStress_{"gc-stress", cl::desc("collect and verify at every safepoint"), cl::sub(run_),
                  cl::cat(collector_)};
   cl::opt<uint64_t> seed_{"seed", cl::desc("fixes what --gc-stress does"), cl::value_desc("n"),
