@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/name_table.h"
+#include "jit/engine.h"
 #include "tests/fuzz/generator/random.h"
 
 namespace weir::fuzz {
@@ -23,7 +24,8 @@ runtime::Options Configuration::runtimeOptions() const {
 }
 
 std::string Configuration::flags() const {
-  return fmt::format("--verify --heap={}M --gc={} --refs={} --barriers={} {}{}{}", kHeapMebibytes,
+  return fmt::format("--verify --target={} --heap={}M --gc={} --refs={} --barriers={} {}{}{}",
+                     nameIn(backend::kArchitectureNames, target), kHeapMebibytes,
                      nameIn(preset::kCollectorNames, collector), nameIn(kRefModeNames, refs),
                      nameIn(kBarrierModeNames, barriers),
                      stressSeed
@@ -45,6 +47,7 @@ std::vector<Configuration> Configuration::simplifications() const {
   reset(&Configuration::refs);
   reset(&Configuration::barriers);
   reset(&Configuration::fewRegisters);
+  reset(&Configuration::target);
   return simpler;
 }
 
@@ -67,6 +70,9 @@ std::vector<Configuration> chooseConfigurations(uint64_t seed, unsigned count) {
     }
     configuration.interprets = configuration.stressSeed && random.percent(30);
     configuration.fewRegisters = !configuration.interprets && random.percent(35);
+    const std::vector<backend::Architecture> targets = runnableArchitectures();
+    const backend::Architecture target = random.among(targets);
+    if (random.percent(50) && !configuration.interprets) configuration.target = target;
   }
   return configurations;
 }

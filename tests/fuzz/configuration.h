@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "backend/cpu.h"
 #include "passes/pass_table.h"
 #include "runtime/options.h"
 
@@ -17,6 +18,7 @@ struct Configuration {
   BarrierMode barriers = BarrierMode::Separate;
   runtime::HeldPhase phase = runtime::HeldPhase::Idle;
   std::optional<uint64_t> stressSeed{};  // Overrides the phase.
+  backend::Architecture target = backend::kHostArchitecture;
   bool fewRegisters = false;
   /// Interprets the optimized graph, which under stress checks the barriers of every access.
   bool interprets = false;

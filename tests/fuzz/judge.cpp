@@ -72,7 +72,8 @@ std::unique_ptr<runtime::Program> prepare(runtime::Runtime& runtime, Module modu
         runtime::InterpretedProgram::create(runtime, std::move(module), pipeline));
   }
   return report.require(runtime::NativeProgram::create(runtime, std::move(module),
-                                                       {pipeline, configuration.fewRegisters}));
+                                                       {pipeline, configuration.fewRegisters},
+                                                       defaultCpu(configuration.target)));
 }
 
 /// How the program's calls end, in words.

@@ -184,7 +184,7 @@ class CommandLine {
                                 cl::sub(unlessBench_), cl::cat(compiler_)};
   Choice<backend::Architecture> target_{"target", backend::kArchitectureNames,
                                         cl::desc("default: the host; aarch64 can be simulated"),
-                                        cl::sub(always_), cl::cat(compiler_)};
+                                        cl::sub(unlessBench_), cl::cat(compiler_)};
   Flag verify_{"verify", cl::desc("check each pass and the register allocation"), cl::sub(always_),
                cl::cat(compiler_)};
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),

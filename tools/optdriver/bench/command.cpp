@@ -93,7 +93,7 @@ std::string asText(const Table& table) {
                   table.rows.rbegin()[1].variant.name, 100 * table.spread);
   text += table.rows.back().counts
               ? "Counts cover the entry and its callees, but not the runtime or the timing loop.\n"
-              : "A call runs too long to count its instructions.\n";
+              : "Counting instructions needs a shorter call, and an x86-64 host.\n";
   if (table.phase != HeldPhase::Idle) {
     text += "A row without the barriers that the phase needs runs idle.\n";
   }

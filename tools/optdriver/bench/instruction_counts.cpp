@@ -8,6 +8,8 @@
 #include <csignal>
 #include <memory>
 #include <span>
+#ifdef __x86_64__
+
 #include <ucontext.h>
 
 #include <Zydis/Zydis.h>
@@ -85,3 +87,21 @@ void InstructionCounts::add(const uint8_t* instruction, double weight) {
 }
 
 }  // namespace weir::bench
+
+#else  // Elsewhere a process cannot single-step itself.
+
+namespace weir::bench {
+
+std::optional<std::vector<const uint8_t*>> traceInstructions(llvm::function_ref<void()> run,
+                                                             size_t /*limit*/) {
+  run();
+  return std::nullopt;
+}
+
+void InstructionCounts::add(const uint8_t* /*instruction*/, double weight) {
+  instructions += weight;
+}
+
+}  // namespace weir::bench
+
+#endif

@@ -12,6 +12,7 @@ namespace weir::bench {
 
 /// The address of each instruction that `run` executes, and of a few around it; or nothing if they
 /// are more than `limit`, past which it runs at full speed. `run` must not start a thread.
+/// Only an x86-64 host can trace.
 std::optional<std::vector<const uint8_t*>> traceInstructions(llvm::function_ref<void()> run,
                                                              size_t limit);
 
