@@ -146,6 +146,7 @@ void FunctionGenerator::flagCheck() {
   if (isLogOnly) {
     arm(set, merge, [this] { out_.emit("store Root.log", {"%root", state_.hash}); });
   } else {
+    const llvm::SaveAndRestore mayTrap(mayTrap_, false);  // Its line would tell the arms apart.
     const State before = state_;
     const int size = random().between(1, 12);
     for (const std::string& label : {set, clear}) {

@@ -106,7 +106,7 @@ class FunctionGenerator {
 
   // function_generator.cpp
   Random& random() { return state_.random; }
-  bool takesRisk() { return random().percent(plan_.riskPercent); }
+  bool takesRisk() { return random().percent(plan_.riskPercent) && mayTrap_; }
   Operand define(Kind kind, std::string_view instruction, const Operands& operands = {});
   std::optional<Operand> find(Kind kind);
   Operand pick(Kind kind);
@@ -182,6 +182,7 @@ class FunctionGenerator {
   State state_;
   int end_ = 0;  // The instruction count at which the current statements stop.
   int nesting_ = 0;
+  bool mayTrap_ = true;
   int64_t repeats_ = 1;  // How often the current block can run in one call.
   /// Blocks that a `break` or a `continue` can reach, with where their scopes start.
   std::vector<std::pair<Merge, size_t>> exits_;
