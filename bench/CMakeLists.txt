@@ -4,4 +4,11 @@ target_compile_definitions(weir_bench_support
 
 weir_executable(kernel_bench SOURCES kernel_bench.cpp DEPENDS weir_bench_support weir_measure)
 
+add_subdirectory(compile)
 add_subdirectory(gc)
+
+# Both programs check results as they go. Nothing here depends on a time.
+if(WEIR_BUILD_TESTS)
+  add_test(NAME kernel_bench COMMAND kernel_bench --quick --filter=store5|alloc_tree)
+  add_test(NAME compile_bench COMMAND compile_bench --rounds=1 --filter=mixed-40)
+endif()

@@ -9,6 +9,7 @@
 
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Regex.h>
 
 #include "ir/graph/module.h"

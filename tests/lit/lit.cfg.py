@@ -6,6 +6,7 @@
 """
 
 import os
+import platform
 import shlex
 from typing import Any
 
@@ -15,6 +16,7 @@ config: Any = globals()["config"]
 
 config.name = "Weir"
 config.test_format = lit.formats.ShTest(execute_external=True)
+config.available_features.add(f"host-{platform.machine()}")
 config.suffixes = [".weir", ".test"]
 config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])
