@@ -139,7 +139,7 @@ class InstructionReader {
       node_.immediate = literalValue(takeLiteral(), node_.type);
     } else if (node_.op == Op::Jump || node_.op == Op::Branch) {
       readTargets();
-    } else if (!tokens_.atLineEnd()) {
+    } else if (!tokens_.atLineEnd() && !tokens_.peek().is(',')) {
       instruction_.operands.push_back(readOperand());
       readMoreOperands();
     }

@@ -73,8 +73,9 @@ class Lexer {
     fail(tokens_.back(),
          llvm::isPrint(c)
              ? fmt::format("unexpected character '{}'", c)
-             : fmt::format("unexpected byte 0x{:02x}; outside comments, the text must be ASCII",
-                           static_cast<unsigned char>(c)));
+             : fmt::format(
+                   "unexpected byte 0x{:02x}; outside comments, the text must be printable ASCII",
+                   static_cast<unsigned char>(c)));
   }
 
   std::string_view source_;
