@@ -183,7 +183,7 @@ void Interpreter::require(bool condition, const Node& node, TrapKind kind) const
                     nameIn(kTrapNames, kind)));
 }
 
-void Interpreter::visitRoots(const RootVisitor& visitor) {
+size_t Interpreter::visitRoots(const RootVisitor& visitor) {
   for (const Frame& frame : frames_) {
     const LiveReferences& live = frame.plan->live;
     for (const NodeId id : frame.current == NodeId::None ? live.atStartOf(frame.region)
@@ -195,6 +195,7 @@ void Interpreter::visitRoots(const RootVisitor& visitor) {
                                             : visitor(value));
     }
   }
+  return frames_.size();
 }
 
 Counts Interpreter::counts() const {

@@ -33,8 +33,8 @@ class Interpreter {
   absl::StatusOr<Outcome> call(FunctionId function, std::span<const uint64_t> arguments);
 
   /// Visits and updates each live reference. Any thread may call it while this one is at a
-  /// safepoint.
-  void visitRoots(const RootVisitor& visitor);
+  /// safepoint. Gives the number of frames.
+  size_t visitRoots(const RootVisitor& visitor);
 
   Counts counts() const;
 

@@ -125,8 +125,8 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::compile(Module& module,
   return compiled;
 }
 
-void Engine::visitRoots(void* thread, const RootVisitor& visitor) const {
-  visitFrameRoots(state_->codeMap, state_->model.refs, state_->anchorOf(thread), visitor);
+size_t Engine::visitRoots(void* thread, const RootVisitor& visitor) const {
+  return visitFrameRoots(state_->codeMap, state_->model.refs, state_->anchorOf(thread), visitor);
 }
 
 CompiledModule::CompiledModule(Engine& engine) : engine_(engine) {}

@@ -74,8 +74,9 @@ class Engine {
                                                           const CompileOptions& options = {});
 
   /// Visits and updates each reference in the compiled frames of a thread that is stopped at a
-  /// safepoint, through nested calls of `invoke` too. Any thread may call it.
-  void visitRoots(void* thread, const RootVisitor& visitor) const;
+  /// safepoint, through nested calls of `invoke` too. Any thread may call it. Gives the number of
+  /// frames.
+  size_t visitRoots(void* thread, const RootVisitor& visitor) const;
 
  private:
   friend class CompiledModule;

@@ -10,14 +10,15 @@
 namespace weir {
 namespace {
 
-void walkFrom(backend::ExitFrame& exit, const CodeMap& code, const RefEncoding& refs,
-              const RootVisitor& visitor) {
+size_t walkFrom(backend::ExitFrame& exit, const CodeMap& code, const RefEncoding& refs,
+                const RootVisitor& visitor) {
   std::array<uint64_t*, backend::kRegisterCount> registers{};
   for (size_t i = 0; i < exit.generalRegisters.size(); ++i)
     registers[i] = &exit.generalRegisters[i];
   uint64_t* frameBase = &exit.returnAddress + 1;
   const auto wordAt = [&](int32_t offset) { return frameBase + (offset / backend::kWordSize); };
 
+  size_t frames = 0;
   while (const InstalledFunction* function = code.find(*wordAt(backend::kReturnAddressOffset))) {
     const backend::StackMap* map = function->stackMapAt(*wordAt(backend::kReturnAddressOffset));
     if (map == nullptr) llvm::report_fatal_error("a thread stopped where there is no stack map");
@@ -32,18 +33,22 @@ void walkFrom(backend::ExitFrame& exit, const CodeMap& code, const RefEncoding& 
     for (const backend::Register reg : function->tables.savedRegisters) {
       registers[indexOf(reg)] = wordAt(backend::savedRegisterOffset(position++));
     }
+    ++frames;
   }
+  return frames;
 }
 
 }  // namespace
 
-void visitFrameRoots(const CodeMap& code, const RefEncoding& refs, const FrameAnchor& anchor,
-                     const RootVisitor& visitor) {
+size_t visitFrameRoots(const CodeMap& code, const RefEncoding& refs, const FrameAnchor& anchor,
+                       const RootVisitor& visitor) {
+  size_t frames = 0;
   for (const FrameAnchor* at = &anchor; at->entryFrame != nullptr;
        at = &static_cast<const backend::Invocation*>(at->entryFrame)->outer) {
     if (at->exitFrame == nullptr) continue;
-    walkFrom(*static_cast<backend::ExitFrame*>(at->exitFrame), code, refs, visitor);
+    frames += walkFrom(*static_cast<backend::ExitFrame*>(at->exitFrame), code, refs, visitor);
   }
+  return frames;
 }
 
 }  // namespace weir

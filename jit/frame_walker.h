@@ -4,8 +4,9 @@
 
 namespace weir {
 
-/// Visits and updates the references in the compiled frames that `anchor` leads to.
-void visitFrameRoots(const CodeMap& code, const RefEncoding& refs, const FrameAnchor& anchor,
-                     const RootVisitor& visitor);
+/// Visits and updates the references in the compiled frames that `anchor` leads to, and counts
+/// those frames.
+size_t visitFrameRoots(const CodeMap& code, const RefEncoding& refs, const FrameAnchor& anchor,
+                       const RootVisitor& visitor);
 
 }  // namespace weir

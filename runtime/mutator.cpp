@@ -48,6 +48,8 @@ bool Mutator::check(Use use, Address object, size_t offset, size_t size) {
   return driver().check(state_, use, object, offset, size);
 }
 
+void Mutator::chargeForFrames(size_t frames) { driver().chargeForFrames(frames); }
+
 Outside::Outside(Mutator& mutator) : parked_(mutator.driver().context().threads) {}
 
 Handle::Handle(Runtime& runtime, Address object)

@@ -40,6 +40,10 @@ class Mutator {
   /// Reading an array's length needs no check.
   bool check(Use use, Address object, size_t offset = 0, size_t size = 0);
 
+  /// For a root source to call: it has walked this many frames. Stress paces itself by the
+  /// work that it causes, and without this would take quadratic time on a deep recursion.
+  void chargeForFrames(size_t frames);
+
  private:
   friend class HostAccess;
   friend class Outside;

@@ -39,6 +39,7 @@ class Driver {
   virtual void collectConcurrently() { collectFully(); }
   virtual absl::Status holdPhase(HeldPhase phase);
   virtual void interfere(ThreadState& /*thread*/) {}
+  virtual void chargeForFrames(size_t /*frames*/) {}
   virtual bool check(ThreadState& /*thread*/, Use /*use*/, Address /*object*/, size_t /*offset*/,
                      size_t /*size*/) {
     return true;

@@ -1,5 +1,7 @@
 #include "runtime/execution/interpreted_program.h"
 
+#include <algorithm>
+
 #include "interp/interpreter.h"
 
 namespace weir::runtime {
@@ -22,6 +24,11 @@ class StressMonitor final : public interp::HeapMonitor {
 
 }  // namespace
 
+PassList beforeExpansion(PassList passes) {
+  passes.erase(std::ranges::find(passes, Stage::Expanded, &Pass::reaches), passes.end());
+  return passes;
+}
+
 absl::StatusOr<std::unique_ptr<InterpretedProgram>> InterpretedProgram::create(
     Runtime& runtime, Module module, const PipelineOptions& options) {
   if (absl::Status status = registerStructs(runtime, module); !status.ok()) return status;
@@ -34,8 +41,9 @@ absl::StatusOr<Outcome> InterpretedProgram::call(Mutator& mutator, FunctionId fu
   StressMonitor monitor(mutator);
   interp::Interpreter interpreter(plan_, &mutator.thread(),
                                   mutator.runtime().options().stress ? &monitor : nullptr);
-  const RootScope roots(mutator,
-                        [&](const RootVisitor& visitor) { interpreter.visitRoots(visitor); });
+  const RootScope roots(mutator, [&](const RootVisitor& visitor) {
+    mutator.chargeForFrames(interpreter.visitRoots(visitor));
+  });
   absl::StatusOr<Outcome> outcome = interpreter.call(function, arguments);
   const std::lock_guard lock(countsMutex_);
   counts_ += interpreter.counts();

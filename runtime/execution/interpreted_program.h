@@ -10,6 +10,9 @@
 
 namespace weir::runtime {
 
+/// The passes up to expansion, after which no access says what type it expects.
+PassList beforeExpansion(PassList passes);
+
 class InterpretedProgram final : public Program {
  public:
   /// Registers the module's structs and runs the passes, of which there may be none.

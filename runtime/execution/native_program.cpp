@@ -23,7 +23,7 @@ absl::StatusOr<Outcome> NativeProgram::call(Mutator& mutator, FunctionId functio
 
 RootSource NativeProgram::frameRoots(Mutator& mutator) const {
   return [this, &mutator](const RootVisitor& visitor) {
-    engine_->visitRoots(&mutator.thread(), visitor);
+    mutator.chargeForFrames(engine_->visitRoots(&mutator.thread(), visitor));
   };
 }
 

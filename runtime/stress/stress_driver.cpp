@@ -158,6 +158,11 @@ void StressDriver::interfere(ThreadState& thread) {
   }
 }
 
+void StressDriver::chargeForFrames(size_t frames) {
+  constexpr size_t kFreeFrames = 128;  // An ordinary stack must not thin out the steps.
+  if (frames > kFreeFrames) credit_ -= static_cast<int64_t>(frames - kFreeFrames);
+}
+
 const char* StressDriver::findFault(const ThreadState& thread, Use use, Address object,
                                     size_t offset, size_t size) const {
   const Heap& heap = context_.heap;

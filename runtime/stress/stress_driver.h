@@ -28,6 +28,7 @@ class StressDriver final : public Driver {
 
   void collectConcurrently() override;
   void interfere(ThreadState& thread) override;
+  void chargeForFrames(size_t frames) override;
   bool check(ThreadState& thread, Use use, Address object, size_t offset, size_t size) override;
 
  private:

@@ -1,6 +1,5 @@
 #include "tools/optdriver/run.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include <fmt/core.h>
@@ -30,13 +29,10 @@ runtime::Options runtimeOptions(const Options& options) {
   return result;
 }
 
-// Unless asked about the optimized graph, the interpreter judges the graph as written. Even then it
-// stops short of expansion, after which no access says what type it expects.
-PassList passesToInterpret(const Options& options, PassList passes) {
+// Unless asked about the optimized graph, the interpreter judges the graph as written.
+PassList passesToInterpret(const Options& options, const PassList& passes) {
   if (options.passes) return passes;
-  if (!options.barriers && !options.counts) return {};
-  passes.erase(std::ranges::find(passes, Stage::Expanded, &Pass::reaches), passes.end());
-  return passes;
+  return options.barriers || options.counts ? runtime::beforeExpansion(passes) : PassList();
 }
 
 // An address differs from run to run, and dies with the heap.
