@@ -1,2 +1,6 @@
+add_subdirectory(support)
+add_subdirectory(execution)
+add_subdirectory(interp)
+add_subdirectory(ir)
 add_subdirectory(fill)
 add_subdirectory(runtime)

@@ -1,0 +1,6 @@
+weir_unit_test(ir_test
+  SOURCES
+    analysis_test.cpp
+    diagnostics_test.cpp
+    text_test.cpp
+  DEPENDS weir_ir weir_test_cases)
