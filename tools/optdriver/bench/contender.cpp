@@ -123,8 +123,9 @@ absl::Status Contender::compile(const Workload& workload, const Variant& variant
   CompileOptions options = workload.compile;
   options.pipeline.passes = defaultPasses(variant.barriers);
   auto code = engine_->compile(module, options);
-  if (code.ok()) code_ = *std::move(code);
-  return code.status();
+  if (!code.ok()) return code.status();
+  code_ = *std::move(code);
+  return absl::OkStatus();
 }
 
 absl::Status Contender::setUp(const runtime::Invocation& invocation, runtime::HeldPhase phase,
