@@ -7,9 +7,9 @@
 namespace weir {
 namespace {
 
-constexpr std::array<std::string_view, kTypeCount> kNames = {
-    "void", "bool",   "i32", "i64", "f32", "f64", "ref",
-    "ptr",  "narrow", "i8",  "u8",  "i16", "u16", "weak"};
+constexpr std::array<std::string_view, kTypeCount> kNames = {"void", "bool", "i32", "i64",    "f32",
+                                                             "f64",  "ref",  "ptr", "narrow", "i8",
+                                                             "u8",   "i16",  "u16", "weak"};
 
 }  // namespace
 
