@@ -24,12 +24,11 @@ class Scheduler {
 
   void run() {
     order_.reserve(function_.nodeCount());
-    slotRegions_.reserve(function_.nodeCount());
-    slotRegions_.push_back(Function::kEntry);
+    floating_.reserve(function_.nodeCount());
+    slots_.reserve(function_.nodeCount());
+    slots_.push_back({Function::kEntry, NodeId::None});
     for (const RegionId region : cfg_.order()) visitRegion(region);
-    for (const NodeId id : order_) {
-      if (!isPinned(function_[id].op)) placements_[id].isEager = consumesFreshValue(id);
-    }
+    for (const NodeId id : floating_) placements_[id].isEager = consumesFreshValue(id);
     for (const NodeId id : llvm::reverse(order_)) place(id);
     sortBySlot();
   }
@@ -40,13 +39,17 @@ class Scheduler {
   static constexpr float kTolerance = 1.05F;
   static constexpr uint32_t kMostUsesOfFreshValue = 2;
 
+  struct Slot {
+    RegionId region;
+    NodeId pinned;
+  };
   struct RegionFacts {
     RegionId colder = RegionId::None;  // The nearest dominator with a lower frequency.
     uint32_t firstSlot = 0;
     uint32_t lastSlot = 0;
   };
 
-  uint32_t nextSlot() const { return static_cast<uint32_t>(slotRegions_.size()); }
+  uint32_t nextSlot() const { return static_cast<uint32_t>(slots_.size()); }
   bool isColder(RegionId a, RegionId b) const {
     return function_[a].frequency * kTolerance < function_[b].frequency;
   }
@@ -74,7 +77,7 @@ class Scheduler {
       }
       pin(id, region, nextSlot() + 1, true);
       placements_[id].slot = facts.lastSlot = nextSlot();
-      slotRegions_.push_back(region);
+      slots_.push_back({region, id});
       order_.push_back(id);
     }
   }
@@ -101,7 +104,9 @@ class Scheduler {
       uint32_t earliest = 1;
       for (const NodeId input : node.in) earliest = std::max(earliest, placements_[input].earliest);
       placements_[id].earliest = earliest;
+      placements_[id].isFloating = true;
       order_.push_back(id);
+      floating_.push_back(id);
       stack_.pop_back();
     }
   }
@@ -129,14 +134,13 @@ class Scheduler {
   void place(NodeId id) {
     const Node& node = function_[id];
     Placement& placement = placements_[id];
-    if (!isPinned(node.op) && !isComparison(node.op)) choosePlace(placement);
+    if (placement.isFloating && !isComparison(node.op)) choosePlace(placement);
     if (placement.slot > regions_[placement.region].lastSlot) {
       placement.slot = regions_[placement.region].lastSlot;
     }
     const auto noteUse = [&](NodeId input) {
       Placement& source = placements_[input];
-      const Op op = function_[input].op;
-      if (isPinned(op) || isUbiquitous(op)) return;
+      if (!source.isFloating) return;
       source.slot = std::min(source.slot, placement.slot);
       source.region = source.region == RegionId::None
                           ? placement.region
@@ -147,7 +151,7 @@ class Scheduler {
   }
 
   void choosePlace(Placement& placement) const {
-    const RegionId top = slotRegions_[placement.earliest];
+    const RegionId top = slots_[placement.earliest].region;
     for (RegionId colder = regions_[placement.region].colder;
          colder != RegionId::None && cfg_.rank(colder) >= cfg_.rank(top);
          colder = regions_[colder].colder) {
@@ -159,22 +163,20 @@ class Scheduler {
     }
   }
 
-  // A stable counting sort: order_ has inputs before users, and each slot's pinned node goes last.
+  // A stable counting sort: floating_ has inputs before users, and each slot's pinned node goes
+  // last.
   void sortBySlot() {
     std::vector<uint32_t> starts(nextSlot() + 1);
-    for (const NodeId id : order_) ++starts[placements_[id].slot + 1];
-    for (size_t slot = 1; slot < starts.size(); ++slot) starts[slot] += starts[slot - 1];
+    for (const NodeId id : floating_) ++starts[placements_[id].slot + 1];
+    for (size_t slot = 2; slot < starts.size(); ++slot) starts[slot] += starts[slot - 1] + 1;
     for (const RegionId region : cfg_.order()) {
       const uint32_t first = starts[regions_[region].firstSlot];
       schedule_.spans_[region] = {first, starts[regions_[region].lastSlot + 1] - first};
     }
     schedule_.nodes_.resize(order_.size());
-    for (const bool pinned : {false, true}) {
-      for (const NodeId id : order_) {
-        if (isPinned(function_[id].op) != pinned) continue;
-        schedule_.nodes_[starts[placements_[id].slot]++] = id;
-      }
-    }
+    for (const NodeId id : floating_) schedule_.nodes_[starts[placements_[id].slot]++] = id;
+    for (uint32_t slot = 1; slot < nextSlot(); ++slot)
+      schedule_.nodes_[starts[slot]] = slots_[slot].pinned;
   }
 
   Schedule& schedule_;
@@ -182,8 +184,9 @@ class Scheduler {
   const Function& function_;
   const Cfg& cfg_;
   IdVector<RegionId, RegionFacts> regions_;
-  std::vector<RegionId> slotRegions_;
+  std::vector<Slot> slots_;
   std::vector<NodeId> order_;
+  std::vector<NodeId> floating_;  // The pure nodes of order_.
   llvm::SmallVector<std::pair<NodeId, uint32_t>, 32> stack_;
 };
 

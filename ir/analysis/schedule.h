@@ -30,7 +30,8 @@ class Schedule {
     RegionId region = RegionId::None;
     uint32_t earliest = 0;  // The first slot where the value can exist; 0 until visited.
     uint32_t slot = UINT32_MAX;
-    uint32_t uses : 31 = 0;
+    uint32_t uses : 30 = 0;
+    bool isFloating : 1 = false;
     bool isEager : 1 = false;
   };
   struct Span {

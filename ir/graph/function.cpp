@@ -93,12 +93,18 @@ void Function::replace(NodeId id, NodeId replacement) {
 
 void Function::resolveForwarding() {
   if (!std::exchange(hasForwarding_, false)) return;
+  IdVector<NodeId, NodeId> targets(nodeCount());
   for (const NodeId id : nodeIds()) {
-    for (NodeId& input : inputs(id)) {
-      if (nodes_[input].op != Op::Forward) continue;
-      // Compressing the path keeps long chains of replacements linear.
-      const NodeId target = resolve(input);
-      while (input != target) input = std::exchange(nodes_[input].in[0], target);
+    const NodeId target = targets[id] = resolve(id);
+    // Compressing the path keeps long chains of replacements linear.
+    for (NodeId step = id; step != target;) step = std::exchange(nodes_[step].in[0], target);
+  }
+  // Unused inline inputs are None, which maps to itself: that spares a branch for each node.
+  for (const NodeId id : nodeIds()) {
+    if (Node& node = nodes_[id]; node.inputCount <= Node::kInlineInputs) {
+      node.in = {targets[node.in[0]], targets[node.in[1]], targets[node.in[2]]};
+    } else {
+      for (NodeId& input : inputs(id)) input = targets[input];
     }
   }
 }

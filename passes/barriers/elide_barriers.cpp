@@ -6,7 +6,6 @@
 #include "ir/edit/inliner.h"
 #include "ir/graph/gc_model.h"
 #include "passes/forward_facts.h"
-#include "passes/simplify/simplify.h"
 
 namespace weir {
 namespace {
@@ -23,15 +22,14 @@ class Elider {
         facts_(function, cfg_),
         uses_(function.nodeCount()) {}
 
-  /// True if it leaves something to simplify.
-  bool run() {
+  void run() {
     classifyUses();
     for (const RegionId region : cfg_.order()) {
       facts_.enter(region);
       for (const NodeId id : function_.chain(region)) visit(id);
       facts_.leave(region);
     }
-    return redirectNullTests();
+    redirectNullTests();
   }
 
  private:
@@ -161,17 +159,14 @@ class Elider {
     function_.remove(barrier);
   }
 
-  bool redirectNullTests() {
-    bool any = false;
+  void redirectNullTests() {
     for (const NodeId test : nullTests_) {
       const NodeId isNull = uses_[function_[test].in[0]].isNull;
       if (isNull == NodeId::None) continue;
       function_.replace(
           test,
           builder_.binary(Op::Xor, isNull, function_[test].condition() == Condition::Ne ? 1 : 0));
-      any = true;
     }
-    return any;
   }
 
   void keepLast(NodeId id, NodeId* earlier) {
@@ -206,9 +201,7 @@ class Elider {
 
 void elideBarriers(const Module& module, Function& function) {
   for (const NodeId id : function.nodeIds()) {
-    if (function[id].op != Op::Barrier) continue;
-    if (Elider(module.model(), function).run()) simplify(module, function);
-    return;
+    if (function[id].op == Op::Barrier) return Elider(module.model(), function).run();
   }
 }
 

@@ -8,6 +8,7 @@
 #include "ir/graph/gc_model.h"
 #include "passes/barriers/lower_objects.h"
 #include "passes/barriers/narrow_phis.h"
+#include "passes/simplify/fold_nodes.h"
 #include "passes/simplify/split_checks.h"
 
 namespace weir {
@@ -102,6 +103,7 @@ void expand(const Module& module, Function& function) {
   }
   function.resolveForwarding();
   if (!module.model().refs.isIdentity()) narrowPhis(builder);
+  for (const RegionId region : function.regionIds()) dropNegation(function, region);
   foldDecodes(builder);
 }
 

@@ -22,6 +22,24 @@ void exposeAllocation(const Module& module, Builder& builder, NodeId site) {
   function.setInputs(site, llvm::ArrayRef<NodeId>({memory, length}).take_front(isArray ? 2 : 1));
 }
 
+// A poll on a back edge goes straight on to the header, taken or not. A merge in between would
+// need a phi for every live value in every version.
+void exposePoll(const GcModel& model, Builder& builder, NodeId site) {
+  Function& function = builder.function();
+  const RegionId start = function[site].control;
+  inlineBefore(builder, site, model.bodies[model.poll], {});
+  const RegionId merge = function[site].control;
+  function.remove(site);
+  if (merge == start || function[function[merge].first].op != Op::Jump) return;
+  const RegionId target = function[merge].successors[0].region;
+  const auto arguments = function.edgeArguments(merge, 0);
+  while (!function[merge].predecessors.empty()) {
+    const Edge edge = function[merge].predecessors.back();
+    function.redirectEdge(edge.region, edge.index, target, arguments);
+  }
+  function.removeRegion(merge);
+}
+
 }  // namespace
 
 void exposeSlowPaths(const Module& module, Function& function) {
@@ -34,8 +52,7 @@ void exposeSlowPaths(const Module& module, Function& function) {
   };
   for (const NodeId site : findSitesBackwards(function, hasSlowPath)) {
     if (function[site].op == Op::Safepoint) {
-      inlineBefore(builder, site, model.bodies[model.poll], {});
-      function.remove(site);
+      exposePoll(model, builder, site);
     } else {
       exposeAllocation(module, builder, site);
     }

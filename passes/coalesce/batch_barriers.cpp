@@ -6,13 +6,11 @@
 // stays between the same accesses to its slot as the barrier that it replaces.
 #include "passes/coalesce/batch_barriers.h"
 
-#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include "ir/analysis/cfg.h"
 #include "ir/graph/builder.h"
 #include "ir/graph/gc_model.h"
-#include "passes/simplify/remove_dead_code.h"
-#include "passes/simplify/remove_redundant_phis.h"
 
 namespace weir {
 namespace {
@@ -40,7 +38,12 @@ class Batcher {
       for (const NodeId id : function_.chain(region)) visit(id);
       atEnd_[region] = log_;
     }
-    for (const NodeId phi : phis_) completePhi(phi);
+    while (!usedPhis_.empty()) completePhi(usedPhis_.pop_back_val());
+    for (const NodeId phi : phis_) {
+      if (isUsed_.contains(phi)) continue;
+      function_[function_[phi].control].phis.pop_back();
+      function_.remove(phi);
+    }
   }
 
  private:
@@ -66,6 +69,12 @@ class Batcher {
     log_.cursor = phis_.emplace_back(function_.addPhi(region, Type::Ptr));
   }
 
+  // A merge gets its phi before it is known whether anything after it logs.
+  void noteUse(NodeId cursor) {
+    if (function_[cursor].op == Op::Phi && isUsed_.insert(cursor).second)
+      usedPhis_.push_back(cursor);
+  }
+
   void completePhi(NodeId phi) {
     const RegionId region = function_[phi].control;
     for (size_t i = 0; i < function_[phi].inputCount; ++i) {
@@ -78,6 +87,7 @@ class Batcher {
         builder_.insertBefore(function_[source].last);
         cursor = emitStep(steps_.read);
       }
+      noteUse(cursor);
       function_.inputs(phi)[i] = cursor;
     }
   }
@@ -111,6 +121,7 @@ class Batcher {
   void append(NodeId id) {
     const NodeId object = function_[id].in[0];
     const NodeId offset = function_[id].in[1];
+    noteUse(log_.cursor);
     if (log_.room == 0) {
       commitBefore(id);
       builder_.insertBefore(id);
@@ -146,6 +157,8 @@ class Batcher {
   Builder builder_;
   IdVector<RegionId, Log> atEnd_;
   std::vector<NodeId> phis_;
+  llvm::SmallVector<NodeId, 16> usedPhis_;  // Those whose inputs are still missing.
+  llvm::DenseSet<NodeId> isUsed_;
   Log log_;
   bool isUncommitted_ = false;
 };
@@ -158,12 +171,7 @@ void batchBarriers(const Module& module, Function& function) {
     Batcher batcher(module.model(), function, barrier);
     bool any = false;
     for (const NodeId id : function.nodeIds()) any |= batcher.isBatched(function[id]);
-    if (!any) continue;
-    const Cfg cfg(function);
-    batcher.run(cfg);
-    removeRedundantPhis(function);
-    function.resolveForwarding();
-    removeDeadCode(module, function);
+    if (any) batcher.run(Cfg(function));
   }
 }
 

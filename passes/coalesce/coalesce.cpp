@@ -13,6 +13,7 @@
 #include "ir/edit/inliner.h"
 #include "ir/edit/ssa_repair.h"
 #include "passes/coalesce/areas.h"
+#include "passes/simplify/remove_redundant_phis.h"
 #include "passes/simplify/simplify.h"
 
 namespace weir {
@@ -21,7 +22,7 @@ namespace {
 // The code budget. A copy may cost this many nodes for each guard that it settles, which keeps
 // growth linear: no node exists more than three times.
 constexpr size_t kNodesPerGuardForIdle = 256;
-constexpr size_t kNodesPerGuardForMarking = 16;
+constexpr size_t kNodesPerGuardForMarking = 6;
 constexpr size_t kFreeNodes = 32;
 // A third version costs the collector's paths a second test, so it must save more than that.
 constexpr float kLeastGainForMarking = 2.5F;
@@ -93,7 +94,6 @@ class Versioner {
         settle(guard, mask, plan.original);
       }
     }
-    function_.resolveForwarding();
   }
 
  private:
@@ -171,6 +171,8 @@ void coalesce(const Module& module, Function& function) {
   const Cfg cfg(function);
   if (const std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
       !areas.empty()) {
+    // Versions, their phis and the expansion to come about triple the graph.
+    function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
     const Schedule schedule(function, cfg);
     std::vector<Plan> plans;
     for (const Area& area : areas) {
@@ -178,7 +180,11 @@ void coalesce(const Module& module, Function& function) {
         plans.push_back(*plan);
     }
     Versioner(function, schedule, guards).run(plans);
+    removeRedundantPhis(function);
   }
+  if (!guards.hasBranches()) return mergeStraightLines(function);
+  // Settled flags leave constant branches. Once those are gone, more checks dominate each other.
+  simplify(module, function);
   simplify(module, function);
 }
 

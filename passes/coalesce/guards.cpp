@@ -26,6 +26,7 @@ Guards::Guards(const Module& module, Function& function) : masks_(function.nodeC
       builder.insertBefore(id);
       const NodeId own = builder.stateTest(test.mask());
       function[id].in[0] = own;
+      hasBranches_ = true;
       add(function[own].in[0], test.mask());
     }
     return current;

@@ -12,6 +12,7 @@ class Guards {
   Guards(const Module& module, Function& function);
 
   size_t count() const { return count_; }
+  bool hasBranches() const { return hasBranches_; }
   /// 0 for any other node.
   StateMask maskOf(NodeId id) const { return masks_.covers(id) ? masks_[id] : 0; }
 
@@ -20,6 +21,7 @@ class Guards {
 
   IdVector<NodeId, StateMask> masks_;
   size_t count_ = 0;
+  bool hasBranches_ = false;
 };
 
 }  // namespace weir

@@ -27,7 +27,7 @@ constexpr float kColdLoop = 0.01F;
 
 // Sizes in nodes, counting what barriers and allocation will add.
 constexpr uint32_t kReferenceAccessSize = 4;
-constexpr uint32_t kAllocationSize = 16;
+constexpr uint32_t kAllocationSize = 32;
 constexpr uint32_t kLargestForFourCopies = 16;
 constexpr uint32_t kLargestForTwoCopies = 36;
 constexpr uint32_t kLargestForOneCopy = 96;
@@ -95,17 +95,20 @@ class FastLoops {
 
   uint32_t copiesFor(const SimpleLoop& loop) const {
     uint32_t size = 0;
+    bool checksIndexes = false;
     for (const RegionId region : loop.regions) {
       for (const NodeId id : schedule_.nodesIn(region)) {
         const Node& node = function_[id];
         size +=
             isAccess(node.op) && loadedType(node.storage) == Type::Ref ? kReferenceAccessSize : 1;
         if (hasEffect(node.op, OpInfo::kSafepoint)) size += kAllocationSize;
+        checksIndexes |= node.op == Op::CheckBounds && function_[node.in[0]].op != Op::And;
       }
     }
     if (size <= kLargestForFourCopies) return 4;
     if (size <= kLargestForTwoCopies) return 2;
-    return size <= kLargestForOneCopy ? 1 : 0;
+    // Beside a large body the poll is nothing, so only checks can repay a copy.
+    return size <= kLargestForOneCopy && checksIndexes ? 1 : 0;
   }
 
   /// The tested value, given a region with a phi for each of the header's.

@@ -29,6 +29,7 @@ class Allocator {
   struct BlockStates {
     Span entry;  // Saved only if its edges may need moves.
     Span exit;
+    uint32_t copiedFrom = kNever;  // A predecessor whose registers it took unchanged.
   };
   struct ValueState {
     uint32_t liveInto = kNever;  // The last block that marked it as live on entry.

@@ -85,6 +85,7 @@ void Allocator::enterBlock(uint32_t index) {
   if (isHeader) spare = {{makeRoomForLoop(kClasses[0]), makeRoomForLoop(kClasses[1])}};
   placePhis();
   if (isHeader) fetchLoopValues(spare);
+  if (!isHeader && block().phis.size() == 0) states_[index].copiedFrom = primary.block;
   states_[index].entry = file_.saveTo(saved_);
 }
 

@@ -1,4 +1,4 @@
-// Live-in lists come from walking back from each use to the definition, one value at a time. That
+// Live-in lists come from walking back from each use to the definition. That
 // takes time in proportion to the lists, however irreducible the control flow. One backward scan
 // of each block then finds the rest.
 #include "passes/regalloc/liveness.h"
@@ -51,26 +51,59 @@ class Analysis {
       }
     }
 
-    std::vector<std::pair<uint32_t, ValueId>> found;
-    found.reserve(function_.blocks.size() * 8);
-    std::vector<ValueId> visited(function_.blocks.size());
-    llvm::SmallVector<uint32_t, 32> pending;
-    for (const ValueId value : crossing) {
-      const auto reach = [&](uint32_t block) {
-        if (std::exchange(visited[block], value) != value) pending.push_back(block);
+    floodUpwards(crossing, uses);
+  }
+
+  // 64 values at a time, one bit each. Neighbours in `crossing` tend to be live in the same blocks.
+  void floodUpwards(llvm::ArrayRef<ValueId> crossing, const std::vector<DistantUse>& uses) {
+    constexpr size_t kBatch = 64;
+    struct Words {
+      uint64_t defined = 0;
+      uint64_t live = 0;
+      bool isPending = false;
+    };
+    struct Found {
+      uint32_t block;
+      uint32_t firstValue;
+      uint64_t live;
+    };
+    std::vector<Words> words(function_.blocks.size());
+    std::vector<Found> found;
+    found.reserve(function_.blocks.size() * 4);
+    std::vector<uint32_t> pending;
+    for (uint32_t first = 0; first < crossing.size(); first += kBatch) {
+      const llvm::ArrayRef<ValueId> batch = crossing.drop_front(first).take_front(kBatch);
+      const size_t firstFound = found.size();
+      const auto reach = [&](uint32_t block, uint64_t bits) {
+        Words& own = words[block];
+        bits &= ~(own.defined | own.live);
+        if (bits == 0) return;
+        if (own.live == 0) found.push_back({block, first, 0});
+        own.live |= bits;
+        if (!std::exchange(own.isPending, true)) pending.push_back(block);
       };
-      visited[values_[value].block] = value;
-      for (uint32_t at = std::exchange(marks_[value], 0); at != 0; at = uses[at].next) {
-        reach(uses[at].block);
-      }
-      while (!pending.empty()) {
-        const uint32_t block = pending.pop_back_val();
-        found.emplace_back(block, value);
-        ++result_.blocks[block].liveIn.end;
-        for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
-          reach(edge.block);
+      for (size_t bit = 0; bit < batch.size(); ++bit) {
+        words[values_[batch[bit]].block].defined |= uint64_t{1} << bit;
+        for (uint32_t at = std::exchange(marks_[batch[bit]], 0); at != 0; at = uses[at].next) {
+          reach(uses[at].block, uint64_t{1} << bit);
         }
       }
+      // Last block first, so that most blocks are visited once, with all their bits.
+      std::ranges::sort(pending, {},
+                        [this](uint32_t block) { return function_.blocks[block].rank; });
+      while (!pending.empty()) {
+        const uint32_t block = pending.back();
+        pending.pop_back();
+        words[block].isPending = false;
+        for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
+          reach(edge.block, words[block].live);
+        }
+      }
+      for (Found& each : llvm::drop_begin(found, firstFound)) {
+        each.live = std::exchange(words[each.block].live, 0);
+        result_.blocks[each.block].liveIn.end += std::popcount(each.live);
+      }
+      for (const ValueId value : batch) words[values_[value].block].defined = 0;
     }
 
     uint32_t total = 0;
@@ -78,9 +111,14 @@ class Analysis {
       const uint32_t count = std::exchange(block.liveIn, {total, total}).end;
       total += count;
     }
+    result_.lists.reserve(total + (total / 4));
     result_.lists.resize(total);
-    for (const auto& [block, value] : found)
-      result_.lists[result_.blocks[block].liveIn.end++] = value;
+    for (const Found& each : found) {
+      uint32_t& end = result_.blocks[each.block].liveIn.end;
+      for (uint64_t rest = each.live; rest != 0; rest &= rest - 1) {
+        result_.lists[end++] = crossing[each.firstValue + std::countr_zero(rest)];
+      }
+    }
   }
 
   // live_ is a sparse set: marks_ holds each member's position in it, from 1.

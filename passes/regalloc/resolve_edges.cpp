@@ -10,6 +10,7 @@ void Allocator::resolveEdges() {
     if (!needsEdgeMoves(target)) continue;
     markLiveIns(index);
     for (const backend::Predecessor edge : target.predecessors.of(function_.predecessors)) {
+      if (edge.block == states_[index].copiedFrom) continue;
       const auto first = static_cast<uint32_t>(result_.moves.size());
       resolveEdge(edge, index);
       result_.edgeMoves[(size_t{edge.block} * 2) + edge.successor] = {

@@ -208,14 +208,8 @@ class NodeFolder {
   }
 
   void foldBranch(NodeId id) {
-    Node& branch = function_[id];
-    // branch !c, a, b => branch c, b, a
-    if (const Node& test = function_[branch.in[0]];
-        test.op == Op::Xor && function_[test.in[1]].isConstant(1)) {
-      branch.in[0] = test.in[0];
-      function_.swapSuccessors(region_);
-    }
-    const std::optional<bool> outcome = isNonZero(branch.in[0]);
+    dropNegation(function_, region_);
+    const std::optional<bool> outcome = isNonZero(function_[id].in[0]);
     if (!outcome) return;
     function_.removeEdge(region_, *outcome ? 1 : 0);
     function_.remove(id);
@@ -236,6 +230,16 @@ class NodeFolder {
 };
 
 }  // namespace
+
+void dropNegation(Function& function, RegionId region) {
+  Node& branch = function[function[region].last];
+  if (branch.op != Op::Branch) return;
+  if (const Node& test = function[branch.in[0]];
+      test.op == Op::Xor && function[test.in[1]].isConstant(1)) {
+    branch.in[0] = test.in[0];
+    function.swapSuccessors(region);
+  }
+}
 
 bool foldNodes(const Module& module, Function& function, const Cfg& cfg) {
   return NodeFolder(module.model(), function, cfg).run();

@@ -10,4 +10,7 @@ namespace weir {
 /// regions that became unreachable.
 bool foldNodes(const Module& module, Function& function, const Cfg& cfg);
 
+/// branch !c, a, b => branch c, b, a
+void dropNegation(Function& function, RegionId region);
+
 }  // namespace weir

@@ -9,8 +9,8 @@
 namespace weir {
 namespace {
 
-// A round settles all that flows forward. Only a removed edge, or what comes back round a
-// loop, needs another, so the bound costs little and keeps the pass linear.
+// A round settles all that flows forward. Only what comes back round a loop needs another, so the
+// bound costs little and keeps the pass linear.
 constexpr int kMostRounds = 4;
 
 void removeUnreachable(Function& function, const Cfg& cfg) {
@@ -19,33 +19,35 @@ void removeUnreachable(Function& function, const Cfg& cfg) {
   }
 }
 
-void mergeStraightLines(Function& function, const Cfg& cfg) {
-  for (const RegionId region : cfg.order()) {
-    while (function[function[region].last].op == Op::Jump) {
-      const Region& next = function[function[region].successors[0].region];
-      if (next.predecessors.size() != 1 || !next.phis.empty()) break;
-      function.mergeSuccessorInto(region);
-    }
+}  // namespace
+
+void mergeStraightLines(Function& function) {
+  const auto continues = [&](RegionId region) {
+    if (function[function[region].last].op != Op::Jump) return false;
+    const Region& next = function[function[region].successors[0].region];
+    return next.predecessors.size() == 1 && next.phis.empty();
+  };
+  // Only from the head of each line, so that every node moves once.
+  for (const RegionId region : function.regionIds()) {
+    const auto& predecessors = function[region].predecessors;
+    if (predecessors.size() == 1 && continues(predecessors[0].region)) continue;
+    while (continues(region)) function.mergeSuccessorInto(region);
   }
 }
-
-}  // namespace
 
 void simplify(const Module& module, Function& function) {
   Cfg cfg(function);
   if (cfg.hasLoops()) removeRedundantPhis(function);
   for (int round = 0; round < kMostRounds; ++round) {
-    const bool removedEdge = foldNodes(module, function, cfg);
-    if (removedEdge) {
+    if (foldNodes(module, function, cfg)) {
       cfg = Cfg(function);
       removeUnreachable(function, cfg);
     }
-    const bool removedPhi = cfg.hasLoops() && removeRedundantPhis(function);
-    if (!removedEdge && !removedPhi) break;
+    if (!cfg.hasLoops() || !removeRedundantPhis(function)) break;
   }
   function.resolveForwarding();
   removeDeadCode(module, function);
-  mergeStraightLines(function, cfg);
+  mergeStraightLines(function);
   if (function.stage == Stage::Source) convertToSelects(function, cfg);
   function.resolveForwarding();
 }
