@@ -106,14 +106,20 @@ int64_t Interpreter::accessRaw(NodeId id, const Node& node) {
   const Values inputs = inputValues(id);
   const uint32_t indexAt = node.rawIndexPosition();
   const uint64_t index = node.hasRawIndex() ? inputs[indexAt] : 0;
-  return perform({.op = node.op,
-                  .storage = node.storage,
-                  .sizeShift = model_.rawSizeShiftOf(node.storage),
-                  .isObject = function[function.inputs(id)[0]].type == Type::Ref,
-                  .base = inputs[0],
-                  .offset = static_cast<int64_t>((index << node.indexShift()) + node.immediate),
-                  .expected = compares(node.op) ? inputs[1] : 0,
-                  .value = writesMemory(node.op) ? inputs[indexAt - 1] : 0});
+  Operation operation{.op = node.op,
+                      .storage = node.storage,
+                      .sizeShift = model_.rawSizeShiftOf(node.storage),
+                      .isObject = function[function.inputs(id)[0]].type == Type::Ref,
+                      .base = inputs[0],
+                      .offset = static_cast<int64_t>((index << node.indexShift()) + node.immediate),
+                      .expected = compares(node.op) ? inputs[1] : 0,
+                      .value = writesMemory(node.op) ? inputs[compares(node.op) ? 2 : 1] : 0};
+  if (node.op != Op::FillRaw) return perform(operation);
+  for (int64_t done = 0; done < inputs[2]; ++done) {
+    perform(operation);
+    operation.offset += int64_t{1} << operation.sizeShift;
+  }
+  return 0;
 }
 
 /// Accesses a field or an element, with the barriers that the function lacks.
