@@ -1,3 +1,5 @@
+weir_unit_test(cases_test SOURCES cases_test.cpp DEPENDS weir_test_session)
+
 weir_unit_test(execution_test
   SOURCES
     arithmetic_test.cpp
