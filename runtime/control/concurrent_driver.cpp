@@ -7,11 +7,17 @@
 namespace weir::runtime {
 namespace {
 
+// Moving anything costs a pass over the whole live heap, so it must free this share of the heap.
+constexpr size_t kHeapPerLeastGain = 64;
+
 // The emptiest regions give the most room for the least copying.
-void chooseEmptiest(std::vector<Candidate>& candidates) {
+void chooseEmptiest(std::vector<Candidate>& candidates, size_t leastGain) {
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.liveBytes > kRegionSize * 3 / 4;
   });
+  size_t gain = 0;
+  for (const Candidate& candidate : candidates) gain += kRegionSize - candidate.liveBytes;
+  if (gain < leastGain) candidates.clear();
   std::ranges::sort(candidates, {}, &Candidate::liveBytes);
 }
 
@@ -54,23 +60,23 @@ void ConcurrentDriver::serve() {
     }
     const auto lock = Driver::lockCollector();
     // Another collection may have made room meanwhile.
-    if (context_.heap.freeRegions() < trigger_) runCycle();
+    if (context_.heap.freeRegions() < trigger_) runCycle(context_.heap.size() / kHeapPerLeastGain);
     requested_ = false;
   }
 }
 
 void ConcurrentDriver::collectConcurrently() {
   const auto lock = Driver::lockCollector();
-  runCycle();
+  runCycle(0);
 }
 
-void ConcurrentDriver::runCycle() {
+void ConcurrentDriver::runCycle(size_t leastGain) {
   const Heap& heap = context_.heap;
   const auto start = Clock::now();
   const size_t allocatedBefore = heap.bytesAllocated();
   const size_t usedBefore = heap.usedRegionCount();
   do {
-    cycle_.work(chooseEmptiest);
+    cycle_.work([=](std::vector<Candidate>& candidates) { chooseEmptiest(candidates, leastGain); });
     if (closing_) return;
     if (cycle_.cancelled()) {
       const Pause pause(context_, PauseKind::Full);
@@ -99,7 +105,7 @@ void ConcurrentDriver::runFullCollection(size_t size) {
 // The upper bound keeps cycles from running back to back when they cannot free anything.
 void ConcurrentDriver::setTrigger(size_t regionsWanted) {
   const size_t free = context_.heap.freeRegions();
-  trigger_ = std::clamp(regionsWanted, free / 3, free * 3 / 4);
+  trigger_ = std::clamp(regionsWanted, free / 3, free * 7 / 8);
 }
 
 }  // namespace weir::runtime

@@ -24,7 +24,8 @@ class ConcurrentDriver final : public Driver {
   void onSafepoint(ThreadState& thread, size_t size) override;
 
   void serve();
-  void runCycle();
+  /// Evacuates only if that frees at least `leastGain` bytes.
+  void runCycle(size_t leastGain);
   void setTrigger(size_t regionsWanted);
 
   std::atomic<size_t> trigger_;  // A cycle starts when fewer regions than this are free.

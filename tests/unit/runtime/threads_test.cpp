@@ -1,5 +1,7 @@
 #include <atomic>
+#include <condition_variable>
 #include <latch>
+#include <mutex>
 #include <random>
 #include <thread>
 
@@ -29,8 +31,9 @@ class SharedGraph {
   }
 
   /// Attaches, churns for `steps`, and detaches.
-  void churn(std::mt19937& random, int steps) {
+  void churn(std::mt19937& random, int steps, const std::function<void()>& onAttached = nullptr) {
     TestThread thread(runtime_);
+    if (onAttached) onAttached();
     HostAccess& access = thread.access;
     const auto anySlot = [&] { return thread.element(random() % (size_t{2} * kLists)); };
     for (int step = 0; step < steps; ++step) {
@@ -83,6 +86,43 @@ class SharedGraph {
   std::atomic<int64_t> visits_ = 0;
 };
 
+/// Left alone, a collector could run all its cycles while the mutators wait for a core. With this,
+/// it starts a round of their work after each pause, and goes on only once that is under way.
+class Starter {
+ public:
+  void startRound() {
+    std::unique_lock lock(mutex_);
+    ++round_;
+    underWay_ = false;
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return underWay_; });
+  }
+
+  /// Returns false once there are no more rounds.
+  bool awaitRoundAfter(uint64_t& round) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return finished_ || round_ > round; });
+    round = round_;
+    return !finished_;
+  }
+
+  void reportUnderWay() { set(underWay_); }
+  void finish() { set(finished_); }
+
+ private:
+  void set(bool& flag) {
+    const std::lock_guard lock(mutex_);
+    flag = true;
+    changed_.notify_all();
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  uint64_t round_ = 0;
+  bool underWay_ = false;
+  bool finished_ = false;
+};
+
 /// Runs `body` on several threads, and waits for them.
 void inParallel(const std::function<void(unsigned)>& body) {
   std::vector<std::jthread> threads;
@@ -93,18 +133,20 @@ void inParallel(const std::function<void(unsigned)>& body) {
 class ThreadsTest : public testing::TestWithParam<Collector> {};
 
 TEST_P(ThreadsTest, FourMutatorsKeepTheChecksumThroughAThousandCycles) {
-  const auto runtime = makeRuntime(optionsFor(GetParam(), 32 * kMiB));
+  Starter starter;
+  Options options = optionsFor(GetParam(), 32 * kMiB);
+  options.log = [&](std::string_view) { starter.startRound(); };
+  const auto runtime = makeRuntime(options);
   SharedGraph graph(*runtime);
-  std::atomic<bool> done = false;
   const std::jthread collector([&] {
     while (runtime->statistics().cycles < 1000) runtime->collectConcurrently();
-    done = true;
+    starter.finish();
   });
   inParallel([&](unsigned index) {
     std::mt19937 random(index);
-    while (!done) {
-      graph.churn(random, 100);
-      std::this_thread::yield();  // Or, with few cores, each cycle waits for five time slices.
+    for (uint64_t round = 0; starter.awaitRoundAfter(round);) {
+      graph.churn(random, 10);
+      graph.churn(random, 50, [&] { starter.reportUnderWay(); });
     }
   });
   graph.expectChecksum();
@@ -162,6 +204,21 @@ TEST_P(ThreadsTest, CyclesStartByThemselves) {
   thread.makeGarbage(5 * kMiB);
   while (runtime->statistics().cycles == 0) thread.mutator.poll();
   EXPECT_EQ(runtime->statistics().fullCollections, 0U);
+}
+
+TEST_P(ThreadsTest, ACycleThatStartsByItselfMovesObjectsOnlyIfThatPays) {
+  for (const bool scattered : {false, true}) {
+    const auto runtime = makeRuntime(optionsFor(GetParam(), 32 * kMiB));
+    TestThread thread(*runtime);
+    thread.pushNodes(0, 1);
+    for (int count = 0; count < 170; ++count) {
+      thread.makeGarbage(100 << 10);
+      if (scattered) thread.pushNodes(0, 1);
+    }
+    while (runtime->statistics().cycles == 0) thread.mutator.poll();
+
+    EXPECT_EQ(runtime->statistics().objectsEvacuatedByCollector > 0, scattered);
+  }
 }
 
 TEST_P(ThreadsTest, AThreadOutsideHoldsUpNothingAndItsRootsMove) {
