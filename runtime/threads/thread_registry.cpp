@@ -7,6 +7,9 @@ namespace {
 
 using Status = ThreadState::Status;
 
+// A running thread polls within microseconds, much sooner than a sleeping core wakes up.
+constexpr std::chrono::microseconds kSpinTime{20};
+
 void addCounts(MutatorCounts& total, MutatorCounts& counts) {
   for (const auto counter :
        {&MutatorCounts::polls, &MutatorCounts::slowAllocations, &MutatorCounts::satbFlushes,
@@ -35,8 +38,13 @@ std::vector<ThreadState*> ThreadRegistry::parkCallingThread() {
     thread->status = Status::Parked;
     parked.push_back(thread);
   }
-  if (stopping_) stopped_.notify_one();
+  noteDeparture();
   return parked;
+}
+
+void ThreadRegistry::noteDeparture() {
+  ++departures_;
+  if (stopping_) stopped_.notify_one();
 }
 
 void ThreadRegistry::unpark(std::unique_lock<std::mutex>& lock,
@@ -63,7 +71,7 @@ void ThreadRegistry::detach(ThreadState& thread) {
   addCounts(detachedCounts_, thread.counts);
   std::erase(threads_, &thread);
   --threadCount_;
-  stopped_.notify_one();
+  noteDeparture();
 }
 
 void ThreadRegistry::yield() {
@@ -104,11 +112,22 @@ void ThreadRegistry::stopTheWorld() {
   std::unique_lock lock(mutex_);
   stopping_ = true;
   for (ThreadState* thread : threads_) updatePollFlag(*thread);
-  stopped_.wait(lock, [this] {
+  const auto allStopped = [this] {
     return std::ranges::none_of(threads_, [](const ThreadState* thread) {
       return thread->status == Status::Running && thread->owner != std::this_thread::get_id();
     });
-  });
+  };
+  const auto deadline = Clock::now() + kSpinTime;
+  while (!allStopped() && Clock::now() < deadline) {
+    const unsigned seen = departures_;
+    lock.unlock();
+    while (departures_ == seen || !lock.try_lock()) {
+      if (Clock::now() < deadline) continue;
+      lock.lock();
+      break;
+    }
+  }
+  stopped_.wait(lock, allStopped);
   pauseLock_ = std::move(lock);
 }
 

@@ -61,6 +61,7 @@ class ThreadRegistry {
  private:
   std::vector<ThreadState*> parkCallingThread();
   void unpark(std::unique_lock<std::mutex>& lock, std::span<ThreadState* const> threads);
+  void noteDeparture();
   void updatePollFlag(ThreadState& thread) const;
 
   std::mutex mutex_;
@@ -70,6 +71,7 @@ class ThreadRegistry {
   std::vector<ThreadState*> threads_;
   std::atomic<size_t> threadCount_ = 0;
   std::atomic<bool> stopping_ = false;
+  std::atomic<unsigned> departures_ = 0;  // Changes when a thread parks or detaches.
   StateMask state_ = 0;
   MutatorCounts detachedCounts_;
 
