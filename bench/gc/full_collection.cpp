@@ -1,3 +1,4 @@
+#include <numeric>
 #include <queue>
 #include <stdexcept>
 
@@ -64,8 +65,8 @@ Simulated replay(const runtime::FullCollectionReport& report, Duration copyBack,
   using runtime::CompactionTask;
   runtime::CompactionSchedule schedule(report.dependencies, shadowRegions);
   std::vector<CompactionTask> tasks(workers);
-  std::vector<unsigned> idle;
-  for (unsigned worker = 0; worker < workers; ++worker) idle.push_back(worker);
+  std::vector<unsigned> idle(workers);
+  std::iota(idle.begin(), idle.end(), 0);
   using Finish = std::pair<Duration, unsigned>;
   std::priority_queue<Finish, std::vector<Finish>, std::greater<>> running;
   Simulated result;
@@ -91,10 +92,8 @@ Simulated replay(const runtime::FullCollectionReport& report, Duration copyBack,
 
 void benchmarkFullCollection(const Settings& settings) {
   const auto runtime = fullCollector(settings, true);
-  std::vector<Sample> samples;
-  for (unsigned round = 0; round < settings.rounds; ++round) {
-    samples.push_back(collectOnce(*runtime, settings, kChainBallast));
-  }
+  std::vector<Sample> samples(settings.rounds);
+  for (Sample& sample : samples) sample = collectOnce(*runtime, settings, kChainBallast);
   const Sample& best = *std::ranges::min_element(samples, {}, &Sample::pause);
   const runtime::Statistics statistics = runtime->statistics();
   fmt::print(

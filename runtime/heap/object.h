@@ -96,11 +96,11 @@ class Slots {
     }
   }
 
-  /// Stores `value` if the slot still holds `expected`.
-  bool replace(Address slot, Address expected, Address value) const {
-    if (wide_) return atomicAt<uint64_t>(slot).compare_exchange_strong(expected, value);
+  /// Stores `desired` if the slot still holds `expected`.
+  bool replace(Address slot, Address expected, Address desired) const {
+    if (wide_) return atomicAt<uint64_t>(slot).compare_exchange_strong(expected, desired);
     uint32_t narrow = encode(expected);
-    return atomicAt<uint32_t>(slot).compare_exchange_strong(narrow, encode(value));
+    return atomicAt<uint32_t>(slot).compare_exchange_strong(narrow, encode(desired));
   }
 
  private:

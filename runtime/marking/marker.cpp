@@ -29,7 +29,10 @@ class MarkWriter {
 
   void mark(Address object, size_t size) {
     MarkBitmap::forEachMask(object, size, [this](Address block, uint64_t mask) {
-      if (!shared_) return marks_.addBits(block, mask);
+      if (!shared_) {
+        marks_.addBits(block, mask);
+        return;
+      }
       Pending& pending = pendingFor(block);
       if (pending.block != block) publish(std::exchange(pending, {block, 0}));
       pending.bits |= mask;

@@ -42,7 +42,8 @@ size_t StressDriver::nextSatbLimit(size_t /*entries*/) { return 1 + randomBelow(
 void StressDriver::onSafepoint(ThreadState& thread, size_t /*size*/) {
   // Nothing counts the polls that are not taken, so they stay off until the next slow allocation.
   context_.threads.setAlwaysPoll(thread, takesEverySlowPath() || !oneIn(16));
-  if (failed_ || (credit_ += kCreditPerSafepoint) <= 0) return;
+  credit_ += kCreditPerSafepoint;
+  if (failed_ || credit_ <= 0) return;
   const auto lock = lockCollector();
   const Pause pause(context_, PauseKind::Stress);
   credit_ = -(steps_++ / kStepsPerSurcharge);
