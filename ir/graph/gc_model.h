@@ -62,6 +62,8 @@ struct Barrier {
   FunctionId body{};
   Elisions elisions{};
   std::optional<Batching> batching{};
+  /// For an append: the same for the two slots of an aligned pair, given the first.
+  std::optional<FunctionId> pairBody{};
 };
 
 /// A slow path in the runtime, called by `gc.call`. It preserves every register.

@@ -125,6 +125,8 @@ void addSatbBatching(GcModel& model) {
   const Batching batching{step("satb_cursor"), step("satb_reserve"), step("satb_append"),
                           step("satb_commit"), kSatbSlack - 1};
   model.barriers[satb].batching = batching;
+  if (model.refs.mode != RefMode::Wide)
+    model.barriers[batching.append].pairBody = bodyNamed(model, "satb_append_pair");
 }
 
 }  // namespace

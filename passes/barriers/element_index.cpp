@@ -16,6 +16,16 @@ std::pair<NodeId, int64_t> splitConstant(const Function& function, NodeId value)
   return {node.in[0], addend.immediate};
 }
 
+NodeId copyScaling(Builder& builder, NodeId value, int steps) {
+  const Function& function = builder.function();
+  const Node node = function[function.resolve(value)];
+  if (node.op == Op::Zext) return builder.emit(node, node.in[0]);
+  if (steps == 0 || (node.op != Op::Add && node.op != Op::Shl) ||
+      function[node.in[1]].op != Op::Const)
+    return value;
+  return builder.emit(node, {copyScaling(builder, node.in[0], steps - 1), node.in[1]});
+}
+
 }  // namespace
 
 NodeId widenIndex(Builder& builder, NodeId index, llvm::function_ref<bool(NodeId)> isInRange) {
@@ -32,6 +42,17 @@ NodeId widenIndex(Builder& builder, NodeId index, llvm::function_ref<bool(NodeId
   if (constant > 0 && !(isInRange && isInRange(rest)))
     return builder.unary(Op::Zext, Type::I64, index);
   return builder.binary(Op::Add, builder.unary(Op::Zext, Type::I64, rest), constant);
+}
+
+void unshareOffset(Function& function, NodeId barrier) {
+  constexpr int kLongestScaling = 3;  // ((zext(i) + c) << shift) + start
+  Builder builder(function, Folding::Off);
+  for (size_t i = 0; i < function[barrier].inputCount; ++i) {
+    const NodeId input = function.inputs(barrier)[i];
+    if (function[input].type != Type::I64) continue;
+    const NodeId copy = copyScaling(builder, input, kLongestScaling);
+    function.inputs(barrier)[i] = copy;
+  }
 }
 
 }  // namespace weir

@@ -10,4 +10,8 @@ namespace weir {
 /// take it. A positive part is split off only if `isInRange` vouches for what is left.
 NodeId widenIndex(Builder& builder, NodeId index, llvm::function_ref<bool(NodeId)> isInRange = {});
 
+/// Gives a barrier its own copy of the arithmetic that makes its offset. Shared with another
+/// barrier, that would be computed in hot code for the sake of two cold paths.
+void unshareOffset(Function& function, NodeId barrier);
+
 }  // namespace weir

@@ -6,6 +6,7 @@
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
 #include "ir/graph/gc_model.h"
+#include "passes/barriers/element_index.h"
 #include "passes/barriers/lower_objects.h"
 #include "passes/barriers/narrow_phis.h"
 #include "passes/simplify/fold_nodes.h"
@@ -32,6 +33,7 @@ bool isStraightLine(const GcModel& model, const Node& barrier) {
 
 NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
   Function& function = builder.function();
+  unshareOffset(function, site);
   const Node node = function[site];
   const Barrier& barrier = model.barrierOf(node);
   const Function& body = model.bodies[barrier.body];
@@ -58,6 +60,32 @@ NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
   builder.appendTo(start);
   inlineUntil(builder, body, arguments, exit);
   return result;
+}
+
+/// Logs two slots that share an aligned word in one step.
+bool expandPair(const GcModel& model, Builder& builder, NodeId site) {
+  Function& function = builder.function();
+  const Node first = function[site];
+  const Node second = function[first.next];
+  const std::optional<FunctionId> body = model.barrierOf(first).pairBody;
+  if (!body || second.op != Op::Barrier || second.immediate != first.immediate ||
+      second.in[0] != site || second.in[1] != first.in[1]) {
+    return false;
+  }
+  const Node& low = function[first.in[2]];
+  const Node& high = function[second.in[2]];
+  const int64_t size = int64_t{1} << model.refs.sizeShift();
+  if (low.op != Op::Const || high.op != Op::Const ||
+      std::abs(high.immediate - low.immediate) != size)
+    return false;
+  const int64_t offset = std::min(low.immediate, high.immediate);
+  if (offset % (2 * size) != 0) return false;
+  const NodeId cursor =
+      inlineBefore(builder, site, model.bodies[*body],
+                   {first.in[0], first.in[1], builder.constant(Type::I64, offset)});
+  function.replace(site, builder.binary(Op::Sub, cursor, size));
+  function.replace(first.next, cursor);
+  return true;
 }
 
 // Loaded references have only now become decodes, which null checks, comparisons and encodes can
@@ -94,6 +122,7 @@ void expand(const Module& module, Function& function) {
       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; });
   // Those that split no region go first to last, so that each folds with the result before it.
   for (const NodeId site : llvm::reverse(sites)) {
+    if (function[site].op != Op::Barrier || expandPair(model, builder, site)) continue;
     if (isStraightLine(model, function[site]))
       replaceSite(function, site, expandBarrier(model, builder, site));
   }

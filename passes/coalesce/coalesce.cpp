@@ -12,6 +12,7 @@
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/ssa_repair.h"
+#include "passes/barriers/element_index.h"
 #include "passes/coalesce/areas.h"
 #include "passes/simplify/remove_redundant_phis.h"
 #include "passes/simplify/simplify.h"
@@ -84,6 +85,10 @@ class Versioner {
         function_[region].frequency *= plan.original.share;
       }
       for (const Edge entry : plan.area->entries) testOn(entry, plan);
+      for (const NodeId guard : plan.area->guards) {
+        keepOffsetLocal(guard);
+        if (plan.marking) keepOffsetLocal(marking_.valueOf(guard));
+      }
     }
     repair_.run();
     for (const Plan& plan : plans) {
@@ -113,6 +118,13 @@ class Versioner {
         function_.addEdge(cloner.copyOf(region), target, cloner.argumentsOf(region, i));
       }
     }
+  }
+
+  // Otherwise the idle version would have to compute it, to hand it over at each safepoint.
+  void keepOffsetLocal(NodeId guard) {
+    const uint32_t firstNode = function_.nodeCount();
+    unshareOffset(function_, guard);
+    repair_.placeNewNodes(firstNode, function_[guard].control);
   }
 
   void testOn(Edge entry, const Plan& plan) {

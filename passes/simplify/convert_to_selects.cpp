@@ -1,7 +1,8 @@
 // branch c, a, b;  a: jump m(x);  b: jump m(y)   =>   jump m(select(c, x, y))
 //
 // Both values are then always computed, so they must be cheap, and a branch that is stated to be
-// predictable stays a branch.
+// predictable stays a branch. Arms may also load two fields of one object, as a search of a tree
+// does.
 #include "passes/simplify/convert_to_selects.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -17,11 +18,15 @@ constexpr double kPredictable = 0.1;
 
 class Converter {
  public:
-  explicit Converter(Function& function) : function_(function), builder_(function) {}
+  Converter(const Module& module, Function& function)
+      : module_(module), function_(function), builder_(function) {}
 
   void tryToConvert(RegionId region) {
+    if (function_[function_[region].last].op != Op::Branch) return;
+    if (const RegionId choice = testEqualityFirst(region); choice != RegionId::None)
+      region = choice;
     const Node branch = function_[function_[region].last];
-    if (branch.op != Op::Branch) return;
+    if (isChoiceOfFields(region, 0, region, 1) && isUnpredictable(branch)) hoistLoads(region);
     const Edge ifTrue = edgeIntoMerge(region, 0);
     const Edge ifFalse = edgeIntoMerge(region, 1);
     const RegionId merge = targetOf(ifTrue);
@@ -63,15 +68,93 @@ class Converter {
     return isEmpty ? Edge{next, 0} : Edge{region, successor};
   }
 
+  bool isUnpredictable(const Node& branch) const {
+    const Op condition = function_[function_.resolve(branch.in[0])].op;
+    if (condition == Op::GcFlag || condition == Op::GcTest) return false;  // Left to coalescing.
+    return !branch.hasStatedProbability() ||
+           std::min(branch.probability(), 1 - branch.probability()) >= kPredictable;
+  }
+
+  /// The load, if an arm does nothing but load a field and pass it on.
+  const Node* loadIn(RegionId arm) const {
+    const Region& region = function_[arm];
+    const Node& load = function_[region.first];
+    const bool isOnlyLoad =
+        load.op == Op::Load && load.next == region.last && function_[region.last].op == Op::Jump;
+    if (!isOnlyLoad || load.isChecked() || load.storage == Type::Weak || isFloat(load.type) ||
+        region.predecessors.size() != 1 || !region.phis.empty()) {
+      return nullptr;
+    }
+    return &load;
+  }
+
+  /// Whether two edges lead to loads from one object that differ in nothing else. If one field of
+  /// a struct can be read, so can another.
+  bool isChoiceOfFields(RegionId first, uint32_t firstEdge, RegionId second,
+                        uint32_t secondEdge) const {
+    const Edge left{targetOf({first, firstEdge}), 0};
+    const Edge right{targetOf({second, secondEdge}), 0};
+    const Node* a = loadIn(left.region);
+    const Node* b = loadIn(right.region);
+    if (a == nullptr || b == nullptr || a->in[0] != b->in[0] || targetOf(left) != targetOf(right) ||
+        module_[a->field()].owner != module_[b->field()].owner) {
+      return false;
+    }
+    auto arguments = function_.edgeArguments(left.region, 0);
+    std::ranges::replace(arguments, function_[left.region].first, function_[right.region].first);
+    return arguments == function_.edgeArguments(right.region, 0) &&
+           llvm::count(arguments, function_[right.region].first) == 1;
+  }
+
+  void hoistLoads(RegionId region) {
+    for (const Edge edge : function_[region].successors) {
+      const NodeId load = function_[edge.region].first;
+      function_.unlink(load);
+      function_.link(load, region, function_[region].last);
+    }
+  }
+
+  // A search's `a < b ? left : a > b ? right : found` => `a != b ? (a < b ? left : right) : found`.
+  // Returns the region that now makes the choice, or None.
+  RegionId testEqualityFirst(RegionId region) {
+    const NodeId outer = function_[region].last;
+    const RegionId rest = targetOf({region, 1});
+    const NodeId inner = function_[rest].first;
+    if (function_[inner].op != Op::Branch || function_[rest].predecessors.size() != 1 ||
+        !function_[rest].phis.empty()) {
+      return RegionId::None;
+    }
+    const NodeId choice = function_.resolve(function_[outer].in[0]);
+    const Node first = function_[choice];
+    const Node& second = function_[function_.resolve(function_[inner].in[0])];
+    const bool isStrict = first.condition() == Condition::Lt || first.condition() == Condition::Gt;
+    if (first.op != Op::Cmp || second.op != Op::Cmp || !isStrict || first.in != second.in ||
+        second.condition() != mirrored(first.condition()) ||
+        !isInteger(function_[first.in[0]].type) || !isUnpredictable(function_[outer]) ||
+        !isChoiceOfFields(region, 0, rest, 0)) {
+      return RegionId::None;
+    }
+    const RegionId left = targetOf({region, 0});
+    const RegionId right = targetOf({rest, 0});
+    const double equal = function_.edgeProbability(region, 1) * function_.edgeProbability(rest, 1);
+    function_.redirectEdge(region, 0, targetOf({rest, 1}), function_.edgeArguments(rest, 1));
+    function_.redirectEdge(rest, 1, right);
+    function_.redirectEdge(rest, 0, left);
+    const NodeId isEqual = builder_.compare(Condition::Eq, first.in[0], first.in[1]);
+    function_[outer].in[0] = isEqual;
+    function_[outer].variant = function_[inner].variant;
+    function_[outer].setProbability(equal, false);
+    function_[inner].in[0] = choice;
+    function_[inner].variant = 0;
+    function_[inner].setProbability(0.5, false);
+    function_[rest].frequency = function_.edgeFrequency(region, 1);
+    return rest;
+  }
+
   bool isWorthwhile(const Node& branch, llvm::ArrayRef<NodeId> ifTrue,
                     llvm::ArrayRef<NodeId> ifFalse) {
     const Node& condition = function_[function_.resolve(branch.in[0])];
-    if (condition.op == Op::GcFlag || condition.op == Op::GcTest)
-      return false;  // Left to coalescing.
-    if (branch.hasStatedProbability() &&
-        std::min(branch.probability(), 1 - branch.probability()) < kPredictable) {
-      return false;
-    }
+    if (!isUnpredictable(branch)) return false;
     // What the condition or the other arm starts from is computed either way.
     known_.assign(condition.in.begin(), condition.in.end());
     size_t selects = 0;
@@ -96,6 +179,7 @@ class Converter {
            llvm::all_of(node.in, [&](NodeId input) { return isCheap(input, speculated); });
   }
 
+  const Module& module_;
   Function& function_;
   Builder builder_;
   llvm::SmallVector<NodeId, 16> known_;
@@ -103,8 +187,8 @@ class Converter {
 
 }  // namespace
 
-void convertToSelects(Function& function, const Cfg& cfg) {
-  Converter converter(function);
+void convertToSelects(const Module& module, Function& function, const Cfg& cfg) {
+  Converter converter(module, function);
   // Inner branches first, so that the ones around them can follow.
   for (const RegionId region : llvm::reverse(cfg.order())) converter.tryToConvert(region);
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "ir/analysis/cfg.h"
+#include "ir/graph/module.h"
 
 namespace weir {
 
 /// Turns a branch whose arms only choose between cheap values into conditional moves.
-void convertToSelects(Function& function, const Cfg& cfg);
+void convertToSelects(const Module& module, Function& function, const Cfg& cfg);
 
 }  // namespace weir
