@@ -24,9 +24,11 @@ namespace {
 // growth linear: no node exists more than three times.
 constexpr size_t kNodesPerGuardForIdle = 256;
 constexpr size_t kNodesPerGuardForMarking = 6;
+constexpr size_t kNodesPerHotGuardForMarking = 16;
 constexpr size_t kFreeNodes = 32;
 // A third version costs the collector's paths a second test, so it must save more than that.
 constexpr float kLeastGainForMarking = 2.5F;
+constexpr float kHotGain = 64;
 // Marking is the longer phase, so its version comes first.
 constexpr double kForwardingProbability = 0.4;
 
@@ -57,7 +59,8 @@ std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule,
   constexpr float kShare = kActiveProbability;
   const StateMask others = area.mask & ~kMarking;
   if (others == 0) return Plan{&area, {Version::Marking, 0, kMarking, kShare}, std::nullopt};
-  if (others == area.mask || area.gain < kLeastGainForMarking || !fits(kNodesPerGuardForMarking)) {
+  if (others == area.mask || area.gain < kLeastGainForMarking ||
+      !fits(area.gain < kHotGain ? kNodesPerGuardForMarking : kNodesPerHotGuardForMarking)) {
     return Plan{&area, {Version::Active, 0, area.mask, kShare}, std::nullopt};
   }
   const Knowledge rest = model.marksAlone

@@ -25,14 +25,15 @@ absl::StatusOr<std::unique_ptr<Heap>> Heap::create(const Options& options) {
   const size_t size = alignUp(options.heapSize, kRegionSize);
   auto placed = placeHeap(size, options.refMode);
   if (!placed.ok()) return placed.status();
-  auto tables = Mapping::create(kGuardBytes + tableBytes(size));
+  const size_t guard = guardBytes(placed->memory.start(), placed->encoding);
+  auto tables = Mapping::create(guard + tableBytes(size));
   if (!tables.ok()) return tables.status();
   auto types = Mapping::create(TypeTable::kBytes);
   if (!types.ok()) return types.status();
   // Stress touches a little of every region, which huge pages would turn into all of it.
   if (!options.stress) {
     placed->memory.preferHugePages();
-    tables->preferHugePages();
+    tables->preferHugePages(guard);
   }
   return std::make_unique<Heap>(*std::move(placed), *std::move(tables), *std::move(types),
                                 options.stress);
@@ -55,7 +56,7 @@ Heap::Heap(PlacedHeap placed, Mapping tables, Mapping types, bool stress)
 }
 
 size_t Heap::sideTableBytes() const {
-  return tables_.size() + collectionSet_.size() + (regions_.size() * sizeof(Region));
+  return tableBytes(size()) + collectionSet_.size() + (regions_.size() * sizeof(Region));
 }
 
 void Heap::open(Region& region) {

@@ -56,14 +56,13 @@ class Heap {
   Slots slots() const { return Slots(encoding_); }
   TypeTable& types() { return types_; }
   const TypeTable& types() const { return types_; }
-  MarkBitmap marks() const { return {tables_.start() + kGuardBytes, start()}; }
-  /// An address just below the heap, which the bitmap always shows as marked.
-  Address alwaysMarked() const { return start() - kWordSize; }
+  MarkBitmap marks() const { return {bitmapStart(), start()}; }
+  /// An address below the heap that the bitmap always shows as marked. With 32-bit references it is
+  /// the one that 0 would stand for if it were not null.
+  Address alwaysMarked() const { return alwaysMarked(start(), encoding_); }
 
   /// Scratch space for a full collection: one entry for each block of the bitmap.
-  uint16_t* blockTable() const {
-    return pointerTo<uint16_t>(tables_.start() + kGuardBytes + bitmapBytes());
-  }
+  uint16_t* blockTable() const { return pointerTo<uint16_t>(bitmapStart() + bitmapBytes()); }
 
   Address start() const { return memory_.start(); }
   size_t size() const { return memory_.size(); }
@@ -132,7 +131,15 @@ class Heap {
   }
 
  private:
-  static constexpr size_t kGuardBytes = 64;  // Before the bitmap, for alwaysMarked.
+  static Address alwaysMarked(Address start, RefEncoding encoding) {
+    return encoding.mode == RefMode::Wide ? start - (kWordSize * MarkBitmap::kBlockSize)
+                                          : encoding.base;
+  }
+  /// The bitmap reaches down to alwaysMarked. Of that part, only the first word is ever touched.
+  static size_t guardBytes(Address start, RefEncoding encoding) {
+    return MarkBitmap::bytesFor(start - alwaysMarked(start, encoding));
+  }
+  Address bitmapStart() const { return tables_.start() + guardBytes(start(), encoding_); }
 
   size_t bitmapBytes() const { return MarkBitmap::bytesFor(size()); }
   Region*& openRegion(Purpose purpose) { return open_[static_cast<size_t>(purpose)]; }

@@ -82,8 +82,8 @@ void Mapping::trim(Address start, size_t size) {
   size_ = size;
 }
 
-void Mapping::preferHugePages() const {
-  const Address first = alignUp(start_ + 1, kHugePageSize);
+void Mapping::preferHugePages(size_t skipped) const {
+  const Address first = alignUp(start_ + skipped + 1, kHugePageSize);
   // Only advice: the memory works all the same where the kernel has no huge pages.
   if (first < start_ + size_) madvise(pointerTo(first), start_ + size_ - first, MADV_HUGEPAGE);
 }

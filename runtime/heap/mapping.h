@@ -29,7 +29,7 @@ class Mapping {
 
   /// Asks for transparent huge pages, except at the start: a small program touches only that, and
   /// would spend longer zeroing a huge page than running.
-  void preferHugePages() const;
+  void preferHugePages(size_t skipped = 0) const;
 
  private:
   Mapping(Address start, size_t size) : start_(start), size_(size) {}

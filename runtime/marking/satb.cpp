@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 namespace weir::runtime {
 namespace {
@@ -14,15 +15,28 @@ void keepUnmarked(ThreadState& thread, const Heap& heap) {
   const Address base = heap.encoding().base;
   const MarkBitmap marks = heap.marks().relativeTo(base);
   // Batched barriers log nulls in no pattern, so a null reads a set bit instead of taking a branch.
-  const uint64_t least = heap.encoding().encode(heap.alwaysMarked());
-  const Entry* end = pointerTo<Entry>(thread.satbCursor);
+  const uint64_t least = sizeof(Entry) == kWordSize ? heap.alwaysMarked() : 0;
+  const auto offsetOf = [&](Entry entry) { return std::max<uint64_t>(entry, least) << kShift; };
+  const auto keep = [&](std::span<const Entry> entries) {
+    for (const Entry entry : entries) {
+      if (!marks.isMarked(offsetOf(entry))) thread.unmarked.push_back(base + offsetOf(entry));
+    }
+  };
+  // Most entries are marked already, so a group of them shares one branch.
+  constexpr size_t kGroup = 8;
+  std::span<const Entry> rest(pointerTo<Entry>(bufferStart(thread)),
+                              pointerTo<Entry>(thread.satbCursor));
+  for (; rest.size() >= kGroup; rest = rest.subspan(kGroup)) {
+    uint64_t allMarked = 1;
 #pragma GCC unroll 8
-  for (const Entry* entry = pointerTo<Entry>(bufferStart(thread)); entry != end; ++entry) {
-    const uint64_t offset = uint64_t{std::max(*entry, static_cast<Entry>(least))} << kShift;
-    if (!marks.isMarked(offset)) [[unlikely]] {
-      thread.unmarked.push_back(base + offset);
+    for (const Entry entry : rest.first(kGroup)) {
+      allMarked &= marks.bits(offsetOf(entry)) >> MarkBitmap::bitOf(offsetOf(entry));
+    }
+    if (allMarked == 0) [[unlikely]] {
+      keep(rest.first(kGroup));
     }
   }
+  keep(rest);
 }
 
 }  // namespace
