@@ -73,6 +73,12 @@ void lowerObjects(const Module& module, Function& function) {
   };
   const std::vector<NodeId> sites = findSitesBackwards(function, needsLowering);
   const EarlierIndexes earlier(function, sites);
+  // Copies in versions are not value-numbered, and widenIndex may build one of them again.
+  for (const NodeId id : sites) {
+    const NodeId index = isElementAccess(function[id].op) ? function[id].in[1] : NodeId::None;
+    if (function[index].op == Op::Add || function[index].op == Op::Sub)
+      function.numbered(function[index]) = index;
+  }
   for (const NodeId id : sites) {
     builder.insertBefore(id);
     NodeId result = NodeId::None;
