@@ -119,7 +119,8 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::InitArray: return initialise(node, input(0), input(1));
     case Op::Length: return lengthOf(node, input(0));
     case Op::Fill: fill(id, node); return 0;
-    case Op::Publish: return 0;
+    case Op::Publish:
+    case Op::Acquire: return 0;
     case Op::Safepoint: poll(); return 0;
     case Op::GcFlag: return testFlag(node.mask()) ? 1 : 0;
     case Op::GcState: return loadThreadByte(model_.thread.state);

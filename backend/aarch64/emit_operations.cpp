@@ -36,6 +36,7 @@ void ArmEmitter::emitOperation() {
     case Opcode::Exchange: return emitExchange();
     case Opcode::CompareExchange: return emitCompareExchange();
     case Opcode::OrderStores: return as_.dmb(a64::InnerShareable, a64::BarrierWrites);
+    case Opcode::OrderLoads: return as_.dmb(a64::InnerShareable, a64::BarrierReads);
     case Opcode::Compare:
     case Opcode::Test: return emitComparison();
     case Opcode::Set: return as_.cset(sized(reg(0), 32), condition());

@@ -48,6 +48,7 @@ enum class Opcode : uint8_t {
   CompareExchange,  // expected, value, memory. Sets the flags.
   Fill,             // value, count, memory.
   OrderStores,
+  OrderLoads,
   // use, flexible. Set the flags.
   Compare,
   Test,

@@ -60,6 +60,7 @@ void ArmSelector::selectNode(NodeId id) {
     case Op::CasRaw:
     case Op::XchgRaw: return selectAtomic(id);
     case Op::Publish: emit(Opcode::OrderStores); return;
+    case Op::Acquire: emit(Opcode::OrderLoads); return;
     default:
       if (!isCheck(n.op)) llvm_unreachable("expansion leaves no other opcode");
       selectCheck(id);

@@ -77,7 +77,8 @@ class X86Selector final : public Selector {
       case Op::FillRaw: return selectFill(id);
       case Op::CasRaw:
       case Op::XchgRaw: return selectAtomic(id);
-      case Op::Publish: return;  // Stores are not reordered on this target.
+      case Op::Publish:
+      case Op::Acquire: return;  // This target keeps those orders anyway.
       default:
         if (!isCheck(n.op)) llvm_unreachable("expansion leaves no other opcode");
         selectCheck(id);
