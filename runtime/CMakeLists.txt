@@ -17,6 +17,7 @@ weir_library(weir_runtime
     heap/type_table.cpp
     marking/marker.cpp
     marking/satb.cpp
+    stress/card_verifier.cpp
     stress/heap_verifier.cpp
     stress/stress_driver.cpp
     threads/thread_registry.cpp

@@ -63,6 +63,7 @@ void HostAccess::storeRef(Address object, size_t offset, Address value) {
   const Address slot = forWrite(object) + offset;
   if ((thread_.state & kMarking) != 0) logOverwritten(slots_.load(slot));
   slots_.store(slot, forRead(value));
+  markCard(slot);
 }
 
 Address HostAccess::loadWeak(Address object, size_t offset) {
@@ -74,6 +75,7 @@ Address HostAccess::loadWeak(Address object, size_t offset) {
 void HostAccess::storeWeak(Address object, size_t offset, Address value) {
   const Address slot = forWrite(object) + offset;
   slots_.store(slot, forRead(value));
+  markCard(slot);
 }
 
 bool HostAccess::same(Address left, Address right) const {
@@ -89,7 +91,9 @@ bool HostAccess::compareAndSwapRef(Address object, size_t offset, Address expect
   // The slot may hold the other copy of `expected`, and be healed at any moment.
   for (Address found = slots_.load(slot); same(found, expected); found = slots_.load(slot)) {
     logOverwritten(found);
-    if (slots_.replace(slot, found, forRead(value))) return true;
+    if (!slots_.replace(slot, found, forRead(value))) continue;
+    markCard(slot);
+    return true;
   }
   return false;
 }

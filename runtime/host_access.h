@@ -55,6 +55,10 @@ class HostAccess {
   Address forWrite(Address object) { return brooks_ ? toSpace(object) : object; }
   /// Tells the marker of a reference that is about to be overwritten.
   void logOverwritten(Address object);
+  /// Tells the collector of a slot in which a reference has been stored.
+  void markCard(Address slot) const {
+    if (heap_.hasCards()) heap_.cards().dirty(slot);
+  }
 
  private:
   bool hasForwarded() const { return (thread_.state & kHasForwarded) != 0; }

@@ -17,6 +17,13 @@ enum class HeldPhase : uint8_t { Idle, Marking, Evacuation, UpdateRefs };
 inline constexpr std::array<std::string_view, 4> kHeldPhaseNames = {"idle", "marking", "evacuation",
                                                                     "update-refs"};
 
+/// The phase that mutators are in when `wanted` is held. G1 moves objects only within a pause.
+constexpr HeldPhase phaseHeldBy(preset::Collector collector, HeldPhase wanted) {
+  const bool isMissing = collector == preset::Collector::None ||
+                         (collector == preset::Collector::G1 && wanted != HeldPhase::Marking);
+  return isMissing ? HeldPhase::Idle : wanted;
+}
+
 /// Receives one line of text, with no newline. It may run on any thread, and must not call back
 /// into the runtime.
 using MessageSink = std::function<void(std::string_view)>;
@@ -35,7 +42,7 @@ struct Options {
 
   bool shadowRegions = true;
 
-  /// Stay in this phase, which Runtime::holdPhase can change. Collector::None is always idle.
+  /// Stay in this phase, which Runtime::holdPhase can change. See phaseHeldBy.
   std::optional<HeldPhase> heldPhase;
 
   /// Advance the collector at safepoints, deterministically, and verify the heap there. An even

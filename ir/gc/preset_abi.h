@@ -11,8 +11,9 @@
 
 namespace weir::preset {
 
-enum class Collector : uint8_t { Shenandoah, Brooks, None };
-inline constexpr std::array<std::string_view, 3> kCollectorNames = {"shenandoah", "brooks", "none"};
+enum class Collector : uint8_t { Shenandoah, Brooks, G1, None };
+inline constexpr std::array<std::string_view, 4> kCollectorNames = {"shenandoah", "brooks", "g1",
+                                                                    "none"};
 
 // An object starts with one 64-bit header:
 //   bits  0..22  the type's tag
@@ -34,6 +35,10 @@ inline constexpr uint32_t kFirstStructTag = 32;
 
 inline constexpr unsigned kRegionShift = 18;
 
+/// Under g1, a store of a reference dirties the card of its slot, or of its struct's header.
+inline constexpr unsigned kCardShift = 9;
+inline constexpr uint8_t kDirtyCard = 1;
+
 /// Entries that a SATB buffer holds past its limit, so that a run of barriers needs only one check.
 /// The cursor may be past the limit at any time.
 inline constexpr unsigned kSatbSlack = 64;
@@ -49,6 +54,7 @@ struct Thread {
   uintptr_t satbLimit = 0;
   uintptr_t collectionSet = 0;  // The byte at collectionSet + (address >> kRegionShift).
   FrameAnchor anchor;
+  uintptr_t cardTable = 0;  // The byte at cardTable + (address >> kCardShift). Only g1 has one.
 };
 
 // Runtime entries that may reach a safepoint.

@@ -53,10 +53,20 @@ constexpr std::array kBrooks = {
     kSatb,
 };
 
+// Nothing moves while mutators run, so only stores and weak loads have barriers.
+constexpr Elisions kCardMarking{
+    .onFreshObject = true, .onNull = true, .repeats = Repeats::KeepLast, .coversObject = true};
+constexpr std::array kG1 = {
+    BarrierRow{"weak", "SATB", BarrierSite::LoadedWeakRef, kWeakMask},
+    kSatb,
+    BarrierRow{"card", "card", BarrierSite::AfterRefStore, 0, kCardMarking},
+};
+
 llvm::ArrayRef<BarrierRow> barriersOf(Collector collector) {
   switch (collector) {
     case Collector::Shenandoah: return kShenandoah;
     case Collector::Brooks: return kBrooks;
+    case Collector::G1: return kG1;
     case Collector::None: break;
   }
   return {};
@@ -99,6 +109,9 @@ void readBodies(GcModel& model) {
           {"$satbCursor", fmt::to_string(offsetof(Thread, satbCursor))},
           {"$satbLimit", fmt::to_string(offsetof(Thread, satbLimit))},
           {"$collectionSet", fmt::to_string(offsetof(Thread, collectionSet))},
+          {"$cardTable", fmt::to_string(offsetof(Thread, cardTable))},
+          {"$cardShift", fmt::to_string(kCardShift)},
+          {"$dirtyCard", fmt::to_string(unsigned{kDirtyCard})},
           {"$regionShift", fmt::to_string(kRegionShift)},
           {"$forwardingShift", fmt::to_string(kForwardingShift)},
           {"$referenceSize", fmt::to_string(1U << model.refs.sizeShift())},

@@ -27,11 +27,13 @@ void Cycle::work(const CollectionSetChooser& choose, size_t spareBytes) {
       context_.marker.drain({.workers = context_.concurrentWorkers(), .cancel = &cancelRequests_});
       break;
     case Phase::WeakRoots:
+      if (std::exchange(hasChosen_, true)) break;
       context_.count(&Statistics::weakReferencesCleared, context_.marker.clearWeakReferences());
       chooseCollectionSet(choose, spareBytes);
+      if (heap_.hasCards()) dirtyCardsIntoCollectionSet();
       break;
     case Phase::Evacuation: evacuateRegions(context_.concurrentWorkers(), nullptr); break;
-    case Phase::UpdateRefs: updateReferences(); break;
+    case Phase::UpdateRefs: updateReferences(context_.concurrentWorkers()); break;
   }
 }
 
@@ -39,7 +41,7 @@ void Cycle::advance() {
   switch (phase_) {
     case Phase::Idle: startMarking(); break;
     case Phase::Marking: finishMarking(); break;
-    case Phase::WeakRoots: startEvacuation(); break;
+    case Phase::WeakRoots: heap_.hasCards() ? compactInPause() : startEvacuation(); break;
     case Phase::Evacuation:
       context_.threads.retireBuffers();
       retireCollectorBuffers();
@@ -79,7 +81,7 @@ void Cycle::abandon() {
 
 void Cycle::enter(Phase phase) {
   phase_ = phase;
-  slotsAreUpdated_ = false;
+  slotsAreUpdated_ = hasChosen_ = false;
   heap_.allocateMarked(phase == Phase::Marking || phase == Phase::WeakRoots);
   context_.threads.setState(kPhaseStates[static_cast<size_t>(phase)]);
 }
@@ -101,7 +103,12 @@ void Cycle::startMarking() {
 // load, which logged it.
 void Cycle::finishMarking() {
   for (ThreadState* thread : context_.threads.threads()) flushSatb(*thread, heap_, context_.marker);
-  if (context_.marker.drain({.budget = kPauseMarkingBudget})) enter(Phase::WeakRoots);
+  if (!context_.marker.drain({.budget = kPauseMarkingBudget})) return;
+  enter(Phase::WeakRoots);
+  if (!heap_.hasCards()) return;
+  context_.threads.retireBuffers();
+  cardSerial_ = heap_.closeOpenRegions();
+  heap_.cleanCards();
 }
 
 void Cycle::chooseCollectionSet(const CollectionSetChooser& choose, size_t spareBytes) {
@@ -132,6 +139,59 @@ void Cycle::chooseCollectionSet(const CollectionSetChooser& choose, size_t spare
   regionsNeeded_ = regionsForCopies(liveBytes);
   holdsPinned_.assign(heap_.regionCount(), 0);
   buffers_.resize(context_.options.workers);
+}
+
+// With `onDirtyCards` it may leave out an object, or a slot of a large one, whose cards are clean.
+template <typename Visit>
+void Cycle::forEachLiveSlot(const Region& region, bool onDirtyCards, Visit visit) const {
+  const CardTable cards = heap_.cards();
+  if (onDirtyCards && !cards.anyIsDirty(region.bottom, region.bottom + kRegionSize)) return;
+  const auto visitObject = [&](Address object) {
+    const uint64_t header = loadHeader(object);
+    if (isForwarded(header)) return;
+    const Layout& layout = heap_.types()[tagOf(header)];
+    if (!onDirtyCards || cards.anyIsDirty(object, object + layout.sizeOf(object)))
+      layout.forEachSlot(object, visit);
+  };
+  if (region.largeObject != 0) {
+    heap_.forEachLargeSlot(region, [&](Address slot) {
+      if (!onDirtyCards || cards.isDirty(slot)) visit(slot);
+    });
+  } else if (region.serial < markSerial_) {
+    heap_.marks().forEachObject(region.bottom, region.top, visitObject);
+  } else {
+    heap_.forEachObject(region, visitObject);
+  }
+}
+
+void Cycle::dirtyCardsIntoCollectionSet() {
+  if (collectionSet_.empty()) return;
+  std::vector<Region> regions = heap_.usedRegions();
+  std::erase_if(regions, [this](const Region& region) {
+    const bool isDead = region.largeObject != 0 && !heap_.marks().isMarked(region.largeObject);
+    return region.serial >= cardSerial_ || isDead || heap_.inCollectionSet(region.bottom);
+  });
+  const Slots slots = heap_.slots();
+  const CardTable cards = heap_.cards();
+  context_.workers.forEach(context_.concurrentWorkers(), regions.size(),
+                           [&](size_t index, unsigned) {
+                             if (cancelled()) return;
+                             forEachLiveSlot(regions[index], false, [&](Address slot) {
+                               const Address object = slots.load(slot);
+                               if (object != 0 && heap_.inCollectionSet(object)) cards.dirty(slot);
+                             });
+                           });
+}
+
+void Cycle::compactInPause() {
+  isCompacting_ = true;
+  heap_.release(std::exchange(dead_, {}));
+  enter(Phase::Evacuation);
+  evacuateRegions(context_.fullWorkers(), nullptr);
+  advance();
+  updateReferences(context_.fullWorkers());
+  advance();
+  isCompacting_ = false;
 }
 
 void Cycle::startEvacuation() {
@@ -173,38 +233,27 @@ void Cycle::retireCollectorBuffers() {
   for (Buffer& buffer : buffers_) Heap::retire(std::exchange(buffer, {}));
 }
 
-void Cycle::updateReferences() {
+void Cycle::updateReferences(unsigned workers) {
   if (slotsAreUpdated_) return;
   std::vector<Region> regions = heap_.usedRegions();
   std::erase_if(regions, [this](const Region& region) {
     return region.serial >= updateSerial_ || (heap_.inCollectionSet(region.bottom) &&
                                               holdsPinned_[heap_.indexOf(region.bottom)] == 0);
   });
-  context_.workers.forEach(context_.concurrentWorkers(), regions.size(),
-                           [&](size_t index, unsigned) {
-                             if (!cancelled()) updateRegion(regions[index]);
-                           });
+  context_.workers.forEach(workers, regions.size(), [&](size_t index, unsigned) {
+    if (!cancelled()) updateRegion(regions[index]);
+  });
   slotsAreUpdated_ = !cancelled();
 }
 
 void Cycle::updateRegion(const Region& region) {
   const Slots slots = heap_.slots();
-  const auto updateSlot = [&](Address slot) {
+  const bool onDirtyCards = region.serial < cardSerial_ && !heap_.inCollectionSet(region.bottom);
+  forEachLiveSlot(region, onDirtyCards, [&](Address slot) {
     // If the swap fails, a mutator got there first, and mutators now store only copies.
     const Address object = slots.load(slot);
     if (object != 0 && heap_.inCollectionSet(object)) slots.replace(slot, object, resolve(object));
-  };
-  const auto updateObject = [&](Address object) {
-    const uint64_t header = loadHeader(object);
-    if (!isForwarded(header)) heap_.types()[tagOf(header)].forEachSlot(object, updateSlot);
-  };
-  if (region.largeObject != 0) {
-    heap_.forEachLargeSlot(region, updateSlot);
-  } else if (region.serial < markSerial_) {
-    heap_.marks().forEachObject(region.bottom, region.top, updateObject);
-  } else {
-    heap_.forEachObject(region, updateObject);
-  }
+  });
 }
 
 void Cycle::releaseCollectionSet() {

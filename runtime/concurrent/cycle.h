@@ -11,6 +11,11 @@
 //
 // Weak slots are cleared before anything moves, so a dead reference is never copied. Regions are
 // freed only after the pause that follows the last use of their addresses.
+//
+// A collector with cards has no barrier for moving objects, so its last two phases run within the
+// pause that ends WeakRoots. The cards spare that pause a walk of the heap. They are cleaned as
+// marking ends; WeakRoots then dirties those that refer to the collection set, while mutators dirty
+// those that they store to. So the pause updates only dirty cards, and the regions opened since.
 #pragma once
 
 #include <atomic>
@@ -71,26 +76,33 @@ class Cycle {
   /// While more calls have asked than have withdrawn, work() returns early.
   void requestCancel() { ++cancelRequests_; }
   void withdrawCancel() { --cancelRequests_; }
-  bool cancelled() const { return cancelRequests_ != 0; }
+  bool cancelled() const { return cancelRequests_ != 0 && !isCompacting_; }
 
  private:
   void enter(Phase phase);
   void startMarking();
   void finishMarking();
   void chooseCollectionSet(const CollectionSetChooser& choose, size_t spareBytes);
+  void dirtyCardsIntoCollectionSet();
+  void compactInPause();
   void startEvacuation();
   void evacuateRegions(unsigned workers, const std::function<bool(Address)>& wanted);
-  void updateReferences();
+  void updateReferences(unsigned workers);
   void updateRegion(const Region& region);
+  template <typename Visit>
+  void forEachLiveSlot(const Region& region, bool onDirtyCards, Visit visit) const;
   void releaseCollectionSet();
 
   Context& context_;
   Heap& heap_;
   Phase phase_ = Phase::Idle;
   bool slotsAreUpdated_ = false;
+  bool hasChosen_ = false;     // Whether the work of WeakRoots is done.
+  bool isCompacting_ = false;  // In compactInPause, which cannot stop part-way.
   std::atomic<unsigned> cancelRequests_ = 0;
 
   uint64_t markSerial_ = 0;    // Regions below it were traced; the others are all live.
+  uint64_t cardSerial_ = 0;    // Regions below it were in use when the cards were cleaned.
   uint64_t updateSerial_ = 0;  // Regions from it on never held a reference to the collection set.
   std::vector<Region> dead_;
   std::vector<Region> collectionSet_;

@@ -44,6 +44,7 @@ Driver::Pause::~Pause() {
 void Driver::attach(ThreadState& thread) {
   thread.driver = this;
   thread.collectionSet = context_.heap.biasedCollectionSet();
+  if (context_.heap.hasCards()) thread.cardTable = context_.heap.cards().biased();
   resetSatb(thread, context_.heap, kFirstSatbLimit);
   context_.threads.attach(thread);
   onAttach(thread);

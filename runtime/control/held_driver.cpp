@@ -7,10 +7,10 @@
 namespace weir::runtime {
 namespace {
 
-Phase phaseFor(HeldPhase held) {
+Phase phaseFor(HeldPhase held, const Options& options) {
   constexpr std::array kPhases = {Phase::Idle, Phase::Marking, Phase::Evacuation,
                                   Phase::UpdateRefs};
-  return kPhases[static_cast<size_t>(held)];
+  return kPhases[static_cast<size_t>(phaseHeldBy(options.collector, held))];
 }
 
 // Starts with the fullest, so that most of a small heap takes part.
@@ -24,14 +24,14 @@ void chooseEveryOther(std::vector<Candidate>& candidates) {
 }  // namespace
 
 HeldDriver::HeldDriver(Context& context, HeldPhase phase)
-    : Driver(context), held_(phaseFor(phase)) {
+    : Driver(context), held_(phaseFor(phase, context.options)) {
   enterAfresh(0);  // No thread is attached yet, so this needs no pause.
 }
 
 absl::Status HeldDriver::holdPhase(HeldPhase phase) {
   const auto lock = lockCollector();
   const Pause pause(context_, PauseKind::Hold);
-  held_ = phaseFor(phase);
+  held_ = phaseFor(phase, context_.options);
   enterAfresh(0);
   return absl::OkStatus();
 }

@@ -10,9 +10,12 @@ namespace {
 constexpr size_t kMinHeapSize = size_t{1} << 20;
 constexpr size_t kMaxHeapSize = size_t{512} << 30;
 
-size_t tableBytes(size_t heapSize) {
-  return MarkBitmap::bytesFor(heapSize) + (heapSize / MarkBitmap::kBlockSize * sizeof(uint16_t));
+size_t tableBytes(size_t heapSize, bool hasCards) {
+  return MarkBitmap::bytesFor(heapSize) + (heapSize / MarkBitmap::kBlockSize * sizeof(uint16_t)) +
+         (hasCards ? CardTable::bytesFor(heapSize) : 0);
 }
+
+bool marksCards(const Options& options) { return options.collector == preset::Collector::G1; }
 
 }  // namespace
 
@@ -26,7 +29,7 @@ absl::StatusOr<std::unique_ptr<Heap>> Heap::create(const Options& options) {
   auto placed = placeHeap(size, options.refMode);
   if (!placed.ok()) return placed.status();
   const size_t guard = guardBytes(placed->memory.start(), placed->encoding);
-  auto tables = Mapping::create(guard + tableBytes(size));
+  auto tables = Mapping::create(guard + tableBytes(size, marksCards(options)));
   if (!tables.ok()) return tables.status();
   auto types = Mapping::create(TypeTable::kBytes);
   if (!types.ok()) return types.status();
@@ -35,17 +38,17 @@ absl::StatusOr<std::unique_ptr<Heap>> Heap::create(const Options& options) {
     placed->memory.preferHugePages();
     tables->preferHugePages(guard);
   }
-  return std::make_unique<Heap>(*std::move(placed), *std::move(tables), *std::move(types),
-                                options.stress);
+  return std::make_unique<Heap>(*std::move(placed), *std::move(tables), *std::move(types), options);
 }
 
-Heap::Heap(PlacedHeap placed, Mapping tables, Mapping types, bool stress)
+Heap::Heap(PlacedHeap placed, Mapping tables, Mapping types, const Options& options)
     : memory_(std::move(placed.memory)),
       encoding_(placed.encoding),
       tables_(std::move(tables)),
       types_(std::move(types), encoding_),
       collectionSet_(regionsFor(size())),
-      stress_(stress),
+      hasCards_(marksCards(options)),
+      stress_(options.stress),
       regions_(regionsFor(size())),
       mayHaveMarks_(regions_.size()),
       freeRegions_(regions_.size()) {
@@ -55,8 +58,13 @@ Heap::Heap(PlacedHeap placed, Mapping tables, Mapping types, bool stress)
   }
 }
 
+void Heap::cleanCards() const {
+  for (const Region& region : usedRegions())
+    cards().clean(region.bottom, region.bottom + kRegionSize);
+}
+
 size_t Heap::sideTableBytes() const {
-  return tableBytes(size()) + collectionSet_.size() + (regions_.size() * sizeof(Region));
+  return tableBytes(size(), hasCards_) + collectionSet_.size() + (regions_.size() * sizeof(Region));
 }
 
 void Heap::open(Region& region) {

@@ -18,6 +18,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "runtime/heap/card_table.h"
 #include "runtime/heap/mapping.h"
 #include "runtime/heap/mark_bitmap.h"
 #include "runtime/heap/object.h"
@@ -50,7 +51,7 @@ constexpr size_t regionsFor(size_t bytes) { return alignUp(bytes, kRegionSize) /
 class Heap {
  public:
   static absl::StatusOr<std::unique_ptr<Heap>> create(const Options& options);
-  Heap(PlacedHeap placed, Mapping tables, Mapping types, bool stress);
+  Heap(PlacedHeap placed, Mapping tables, Mapping types, const Options& options);
 
   RefEncoding encoding() const { return encoding_; }
   Slots slots() const { return Slots(encoding_); }
@@ -63,6 +64,15 @@ class Heap {
 
   /// Scratch space for a full collection: one entry for each block of the bitmap.
   uint16_t* blockTable() const { return pointerTo<uint16_t>(bitmapStart() + bitmapBytes()); }
+
+  /// Whether the collector's barriers mark cards. Without that there is no table.
+  bool hasCards() const { return hasCards_; }
+  CardTable cards() const {
+    const Address table = tables_.start() + tables_.size() - CardTable::bytesFor(size());
+    return CardTable(table - (start() >> preset::kCardShift));
+  }
+  /// In a pause.
+  void cleanCards() const;
 
   Address start() const { return memory_.start(); }
   size_t size() const { return memory_.size(); }
@@ -152,6 +162,7 @@ class Heap {
   Mapping tables_;
   TypeTable types_;
   std::vector<uint8_t> collectionSet_;
+  bool hasCards_;
   bool stress_;  // Poison what is freed, and reuse it as late as possible.
 
   mutable std::mutex mutex_;

@@ -24,7 +24,10 @@ constexpr std::array<std::string_view, 3> kUseNames = {"read of", "write to", "s
 }  // namespace
 
 StressDriver::StressDriver(Context& context)
-    : Driver(context), verifier_(context, cycle_), random_(context.options.seed) {}
+    : Driver(context),
+      verifier_(context, cycle_),
+      cardVerifier_(context.heap),
+      random_(context.options.seed) {}
 
 uint64_t StressDriver::randomBelow(uint64_t bound) {
   const std::lock_guard lock(randomMutex_);
@@ -64,9 +67,15 @@ void StressDriver::runFullCollection(size_t /*size*/) {
 }
 
 void StressDriver::judge(const std::function<void()>& steps) {
+  const bool hasCards = context_.heap.hasCards();
   verify();
+  if (!failed_ && hasCards) report(cardVerifier_.verify());
   if (!failed_) steps();
   if (!failed_) poisonAndListUncopied();
+  if (failed_ || !hasCards) return;
+  // A card that stayed dirty would hide the next missing mark. Only WeakRoots needs them kept.
+  if (cycle_.phase() != Phase::WeakRoots) context_.heap.cleanCards();
+  cardVerifier_.takeSnapshot();
 }
 
 void StressDriver::takeRandomSteps() {
@@ -93,9 +102,7 @@ void StressDriver::finishCycle() {
 void StressDriver::advance() {
   if (failed_) return;
   const Phase before = cycle_.phase();
-  cycle_.work([this](std::vector<Candidate>& candidates) {
-    std::erase_if(candidates, [this](const Candidate&) { return oneIn(8); });
-  });
+  work();
   if (!cycle_.finishEarly()) cycle_.advance();
   cycle_.reclaim();
   if (cycle_.phase() == before) return;
@@ -109,6 +116,12 @@ void StressDriver::advance() {
   }
 }
 
+void StressDriver::work() {
+  cycle_.work([this](std::vector<Candidate>& candidates) {
+    std::erase_if(candidates, [this](const Candidate&) { return oneIn(8); });
+  });
+}
+
 void StressDriver::workALittle() {
   switch (cycle_.phase()) {
     case Phase::Marking:
@@ -118,8 +131,11 @@ void StressDriver::workALittle() {
     case Phase::UpdateRefs:
       if (oneIn(3)) cycle_.work(nullptr);
       break;
-    case Phase::Idle:
-    case Phase::WeakRoots: break;
+    case Phase::WeakRoots:
+      // From here on, only its card mark can get a stored reference updated.
+      if (context_.heap.hasCards()) work();
+      break;
+    case Phase::Idle: break;
   }
 }
 

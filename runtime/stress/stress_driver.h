@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "runtime/control/driver.h"
+#include "runtime/stress/card_verifier.h"
 #include "runtime/stress/heap_verifier.h"
 
 namespace weir::runtime {
@@ -43,6 +44,7 @@ class StressDriver final : public Driver {
   void takeRandomSteps();
   void finishCycle();
   void advance();
+  void work();
   void workALittle();
   void verify();
   void poisonAndListUncopied();
@@ -55,6 +57,7 @@ class StressDriver final : public Driver {
   bool takesEverySlowPath() const { return context_.options.seed % 2 == 0; }
 
   HeapVerifier verifier_;
+  CardVerifier cardVerifier_;
   std::atomic<bool> failed_ = false;
   std::atomic<int64_t> credit_ = 0;
   int64_t steps_ = 0;

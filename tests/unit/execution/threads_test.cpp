@@ -215,14 +215,15 @@ void churnThrough(const Configuration& configuration, uint64_t cycles) {
   EXPECT_EQ(call("steps", {}), calls * kStepsPerCall);
   const runtime::MutatorCounts counts = runtime.statistics().mutators;
   EXPECT_GT(counts.satbEntries, 0U);
-  EXPECT_GT(counts.evacuateCalls, 0U);
+  EXPECT_EQ(counts.evacuateCalls > 0, runtime.options().collector != preset::Collector::G1);
 }
 
-Configurations concurrentCollectors(Configuration base) {
-  Configuration brooks = base;
-  base.runtime.collector = preset::Collector::Shenandoah;
-  brooks.runtime.collector = preset::Collector::Brooks;
-  return {base, brooks};
+Configurations concurrentCollectors(const Configuration& base) {
+  Configurations list = withEachCollector({base});
+  std::erase_if(list, [](const Configuration& configuration) {
+    return configuration.runtime.collector == preset::Collector::None;
+  });
+  return list;
 }
 
 TEST(Threads, CompiledMutatorsKeepTheChecksumThroughAThousandCycles) {

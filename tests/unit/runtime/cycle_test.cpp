@@ -117,7 +117,7 @@ TEST_P(CycleTest, CompareAndSwapSeesThroughCopies) {
   EXPECT_EQ(access_.loadRef(roots_[0], kLeft), 0U);
 }
 
-INSTANTIATE_TEST_SUITE_P(BothModels, CycleTest, testing::ValuesIn(kConcurrentCollectors));
+INSTANTIATE_TEST_SUITE_P(BothModels, CycleTest, testing::ValuesIn(kEvacuatingCollectors));
 
 }  // namespace
 }  // namespace weir::runtime

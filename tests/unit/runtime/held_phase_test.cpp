@@ -104,7 +104,18 @@ TEST_P(HeldPhaseTest, MarkingWithoutBarriersLosesNothing) {
   EXPECT_EQ(thread.sumOfList(1), sumUpTo(19'999));
 }
 
-INSTANTIATE_TEST_SUITE_P(BothModels, HeldPhaseTest, testing::ValuesIn(kConcurrentCollectors));
+TEST(HeldG1, MarksOrIsIdle) {
+  const auto runtime = makeRuntime(heldOptions(Collector::G1, HeldPhase::Idle));
+  TestThread thread(*runtime);
+  thread.pushNodes(0, 30'000);
+  for (const HeldPhase phase : {HeldPhase::Evacuation, HeldPhase::Marking, HeldPhase::UpdateRefs}) {
+    ASSERT_TRUE(runtime->holdPhase(phase).ok());
+    EXPECT_EQ(thread.mutator.thread().state, phase == HeldPhase::Marking ? kMarking : 0);
+    EXPECT_EQ(thread.sumOfList(0), sumUpTo(30'000));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(BothModels, HeldPhaseTest, testing::ValuesIn(kEvacuatingCollectors));
 
 TEST(HeldPhase, CollectorWithoutBarriersStaysIdle) {
   const auto runtime = makeRuntime(heldOptions(Collector::None, HeldPhase::Evacuation));

@@ -46,7 +46,8 @@ TEST_P(RandomProgramTest, SurvivesStress) {
     EXPECT_GT(statistics.fullCollections, 0U);
     EXPECT_GT(statistics.objectsEvacuatedByCollector, 0U);
     EXPECT_GT(statistics.weakReferencesCleared, 0U);
-    EXPECT_EQ(statistics.mutators.objectsEvacuated > 0, hasBarriers());
+    EXPECT_EQ(statistics.mutators.objectsEvacuated > 0,
+              hasBarriers() && options().collector != Collector::G1);
     EXPECT_EQ(statistics.mutators.satbEntriesKept > 0, hasBarriers());
   }
 }

@@ -53,8 +53,20 @@ TEST(Judge, CatchesAMissingSatbBarrier) {
                    const Address slot = thread.access.forWrite(thread.roots[0]) + kRight;
                    if (!faulty) thread.access.logOverwritten(slots.load(slot));
                    slots.store(slot, fresh);
+                   thread.access.markCard(slot);
                  });
   }
+}
+
+TEST(Judge, CatchesAMissingCardMark) {
+  expectCaught(Collector::G1, "a card mark is missing",
+               [](TestThread& thread, Slots slots, bool faulty) {
+                 const Address fresh = thread.newNode(0);
+                 const Address slot = thread.roots[0] + kRight;
+                 thread.access.logOverwritten(slots.load(slot));
+                 slots.store(slot, fresh);
+                 if (!faulty) thread.access.markCard(slot);
+               });
 }
 
 TEST(Judge, CatchesAMissingLoadReferenceBarrier) {

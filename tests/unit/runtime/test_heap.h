@@ -17,8 +17,11 @@ using preset::Collector;
 inline constexpr size_t kMiB = size_t{1} << 20;
 inline constexpr std::array kRefModes = {RefMode::Wide, RefMode::Unscaled, RefMode::Shifted,
                                          RefMode::Based};
-inline constexpr std::array kConcurrentCollectors = {Collector::Shenandoah, Collector::Brooks};
-inline constexpr std::array kCollectors = {Collector::Shenandoah, Collector::Brooks,
+/// Those that move objects while mutators run.
+inline constexpr std::array kEvacuatingCollectors = {Collector::Shenandoah, Collector::Brooks};
+inline constexpr std::array kConcurrentCollectors = {Collector::Shenandoah, Collector::Brooks,
+                                                     Collector::G1};
+inline constexpr std::array kCollectors = {Collector::Shenandoah, Collector::Brooks, Collector::G1,
                                            Collector::None};
 
 // struct Node { value: i64, left: ref, right: ref, weak: weak }, laid out to suit every mode.

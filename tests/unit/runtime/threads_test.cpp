@@ -152,7 +152,7 @@ TEST_P(ThreadsTest, FourMutatorsKeepTheChecksumThroughAThousandCycles) {
   graph.expectChecksum();
   const Statistics statistics = runtime->statistics();
   EXPECT_GT(statistics.objectsEvacuatedByCollector, 0U);
-  EXPECT_GT(statistics.mutators.objectsEvacuated, 0U);
+  EXPECT_EQ(statistics.mutators.objectsEvacuated > 0, GetParam() != Collector::G1);
   EXPECT_GT(statistics.mutators.satbEntriesKept, 0U);
   EXPECT_GT(statistics.mutators.polls, 0U);
   EXPECT_GT(statistics.weakReferencesCleared, 0U);
@@ -251,7 +251,7 @@ TEST_P(ThreadsTest, EveryThreadLearnsThatTheHeapIsFull) {
   EXPECT_GT(total * kNodeSize, 4 * kMiB * 99 / 100);
 }
 
-INSTANTIATE_TEST_SUITE_P(BothModels, ThreadsTest, testing::ValuesIn(kConcurrentCollectors));
+INSTANTIATE_TEST_SUITE_P(EveryModel, ThreadsTest, testing::ValuesIn(kConcurrentCollectors));
 
 }  // namespace
 }  // namespace weir::runtime

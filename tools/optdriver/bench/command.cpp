@@ -50,7 +50,8 @@ bool serves(const GcModel& model, std::string_view kind, HeldPhase phase) {
 
 /// The first is the base, and the last is the control of the one before it.
 std::vector<Variant> chooseVariants(const GcModel& model, preset::Collector collector,
-                                    HeldPhase phase) {
+                                    HeldPhase wanted) {
+  const HeldPhase phase = runtime::phaseHeldBy(collector, wanted);
   std::vector<Variant> variants = {{.name = "base"}};
   std::vector<std::string> kinds;
   for (const Barrier& barrier : model.barriers) {
