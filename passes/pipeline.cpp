@@ -7,6 +7,7 @@
 
 #include "ir/analysis/verifier.h"
 #include "ir/text/printer.h"
+#include "passes/check/check_barriers.h"
 
 namespace weir {
 namespace {
@@ -29,7 +30,9 @@ class Runner {
           lowerTo(pass->needs, function);
           runOnFunction(*pass, function);
         }
-        if (rest.empty()) lowerTo(least, function);
+        if (!rest.empty()) continue;
+        lowerTo(least, function);
+        checkFinalBarriers(function);
       }
       if (rest.empty()) return status_;
       runOnModule(*rest.front());
@@ -45,7 +48,15 @@ class Runner {
     }
   }
 
+  /// For the last moment at which a function's accesses and barriers can be told apart.
+  void checkFinalBarriers(const Function& function) {
+    if (options_.verify && status_.ok() && function.stage == Stage::Barriers) {
+      status_ = checkBarriers(module_, function);
+    }
+  }
+
   void runOnFunction(const Pass& pass, Function& function) {
+    if (pass.reaches > Stage::Barriers) checkFinalBarriers(function);
     const bool isLowering = pass.reaches > pass.needs;
     if (!status_.ok() || (isLowering && function.stage >= pass.reaches)) return;
     std::optional<Function> before;

@@ -49,7 +49,7 @@ class PhaseTimes {
 
 struct PipelineOptions {
   PassList passes = defaultPasses(BarrierMode::Coalesced);
-  /// Runs the verifier after every pass, and the allocator's checker.
+  /// Runs the verifier after every pass, the barrier checker and the allocator's checker.
   bool verify = false;
   PhaseTimes* times = nullptr;
   std::function<void(std::string_view pass, const Module&, const Function&)> afterPass;

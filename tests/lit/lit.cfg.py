@@ -2,6 +2,9 @@
 
 %optdriver [run|bench]   optdriver with --verify
 %exits N COMMAND...      fails unless the command exits with status N
+%mutant NAME             prints the test without the lines that end in "; -NAME", and with the
+                         lines that start with "; +NAME" uncommented
+%rejects NAME FLAGS...   the barrier checker must reject that mutant, as the prefix NAME says
 %cases                   the folder of programs with known results
 """
 
@@ -30,6 +33,11 @@ def source_path(name: str) -> str:
 
 
 config.substitutions += [
+    (
+        r"%rejects (\S+)(.*)",
+        r"%mutant \1 | %exits 2 %optdriver - --passes=\2 2>&1 | FileCheck %s --check-prefix=\1",
+    ),
+    (r"%mutant (\S+)", r"sed -e '/; -\1$/s/.*//' -e 's/; +\1 //' %s"),
     (r"%optdriver( run| bench|)", r"timeout 120 optdriver\1 --verify"),
     ("%exits", source_path("exits.sh")),
     ("%cases", source_path("cases")),

@@ -185,8 +185,8 @@ class CommandLine {
   Choice<backend::Architecture> target_{"target", backend::kArchitectureNames,
                                         cl::desc("default: the host; aarch64 can be simulated"),
                                         cl::sub(unlessBench_), cl::cat(compiler_)};
-  Flag verify_{"verify", cl::desc("check each pass and the register allocation"), cl::sub(always_),
-               cl::cat(compiler_)};
+  Flag verify_{"verify", cl::desc("check each pass, the barriers and the registers"),
+               cl::sub(always_), cl::cat(compiler_)};
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),
                      cl::cat(compiler_)};
   Flag listPasses_{"list-passes", cl::desc("describe the passes"), cl::cat(compiler_)};
