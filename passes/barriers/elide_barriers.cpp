@@ -88,7 +88,8 @@ class Elider {
     for (NodeId& input : function_.inputs(id)) input = function_.resolve(input);
     const Node& node = function_[id];
     if (node.op == Op::Barrier) return visitBarrier(id);
-    if (isCheck(node.op) || isTerminator(node.op) || node.op == Op::Call || node.op == Op::GcCall) {
+    if (isCheck(node.op) || node.isChecked() || isTerminator(node.op) || node.op == Op::Call ||
+        node.op == Op::GcCall) {
       supersedable_.clear();
     }
     if (model_.maySafepoint(node)) return facts_.clear();
