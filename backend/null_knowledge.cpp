@@ -17,7 +17,8 @@ NullKnowledge::NullKnowledge(const Function& function, const Cfg& cfg, const Sch
     for (const NodeId id : schedule.nodesIn(region)) {
       const Node& node = function[id];
       places_[id] = {region, ++position};
-      if (node.op == Op::CheckNull || node.op == Op::CheckMemory || isRawAccess(node.op)) {
+      if (node.op == Op::CheckNull || node.op == Op::CheckMemory || node.op == Op::LoadRaw ||
+          node.op == Op::StoreRaw) {
         learn(function.inputs(id)[0], places_[id]);
       }
     }

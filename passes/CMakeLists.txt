@@ -16,6 +16,7 @@ weir_library(weir_passes
     coalesce/coalesce.cpp
     coalesce/combine_flags.cpp
     coalesce/guards.cpp
+    coalesce/hand_overs.cpp
     coalesce/state_reads.cpp
     loops/counted_loop.cpp
     loops/fast_loop.cpp

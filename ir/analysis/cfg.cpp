@@ -49,6 +49,9 @@ void Cfg::findOrder(const Function& function) {
 
 bool Cfg::refineDominators(const Function& function) {
   bool changed = false;
+  // What one walk has passed lies under the result, so the next stops there. Without that, a merge
+  // of many exits from one chain would take quadratic time.
+  IdVector<RegionId, RegionId> passedFor(function.regionCount());
   for (const RegionId region : order().drop_front()) {
     RegionId common = RegionId::None;
     for (const Edge edge : function[region].predecessors) {
@@ -56,8 +59,9 @@ bool Cfg::refineDominators(const Function& function) {
       if (isBackEdge(other, region)) hasLoops_ = facts_[region].isLoopHeader = true;
       if (other != Function::kEntry && dominator(other) == RegionId::None) continue;
       if (common == RegionId::None) common = other;
-      while (common != other) {
+      while (common != other && passedFor[other] != region) {
         RegionId& deeper = rank(common) > rank(other) ? common : other;
+        passedFor[deeper] = region;
         deeper = dominator(deeper);
       }
     }

@@ -41,6 +41,7 @@ class Estimator {
       return loop != RegionId::None &&
              !loops_.contains(loop, function_[region].successors[successor].region);
     };
+    branch.variant &= static_cast<uint8_t>(~Node::kLeavesLoop);
     if (leaves(0) != leaves(1)) branch.variant |= Node::kLeavesLoop;
     if (branch.hasStatedProbability()) return;
     const Op condition = function_[branch.in[0]].op;

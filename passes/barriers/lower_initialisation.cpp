@@ -45,9 +45,10 @@ NodeId takeFollowingStores(const GcModel& model, const Function& function, NodeI
       continue;
     }
     if (node.op != Op::LoadRaw) return last;
-    // Only a select can be the new object under another name.
-    const NodeId base = function.resolve(node.in[0]);
-    if (base == init || function[base].op == Op::Select) return last;
+    // A pure node may be the new object under another name, unless it only decodes a loaded one.
+    NodeId base = function.resolve(node.in[0]);
+    if (function[base].op == Op::Decode) base = function.resolve(function[base].in[0]);
+    if (base == init || !isPinned(function[base].op)) return last;
   }
 }
 

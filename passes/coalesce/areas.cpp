@@ -31,8 +31,11 @@ class AreaFinder {
         loops_(function, cfg),
         facts_(function.regionCount()) {}
 
-  std::vector<Area> run() {
+  std::vector<Area> run(llvm::ArrayRef<RegionId> crowded) {
     classify();
+    for (const RegionId region : crowded) {
+      if (loops_.height(loops_.loopOf(region)) != 1) facts_[region] = {.isExcluded = true};
+    }
     flood(&Facts::followsGuard, &Region::successors);
     flood(&Facts::leadsToGuard, &Region::predecessors);
     dropUnearnedRegions();
@@ -247,8 +250,9 @@ void isolateGuardRuns(const Module& module, Function& function, const Guards& gu
 }
 
 std::vector<Area> findProfitableAreas(const Module& module, const Function& function,
-                                      const Cfg& cfg, const Guards& guards) {
-  return AreaFinder(module, function, cfg, guards).run();
+                                      const Cfg& cfg, const Guards& guards,
+                                      llvm::ArrayRef<RegionId> crowded) {
+  return AreaFinder(module, function, cfg, guards).run(crowded);
 }
 
 }  // namespace weir

@@ -19,8 +19,10 @@ struct Area {
 /// Splits regions so that each run of guards is apart from the safepoints and the code around it.
 void isolateGuardRuns(const Module& module, Function& function, const Guards& guards);
 
-/// The areas where a test on each entry is cheaper than the guards inside.
+/// The areas where a test on each entry is cheaper than the guards inside. Of the `crowded`
+/// regions, only those in innermost loops are considered.
 std::vector<Area> findProfitableAreas(const Module& module, const Function& function,
-                                      const Cfg& cfg, const Guards& guards);
+                                      const Cfg& cfg, const Guards& guards,
+                                      llvm::ArrayRef<RegionId> crowded = {});
 
 }  // namespace weir

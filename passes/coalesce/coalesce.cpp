@@ -9,11 +9,14 @@
 
 #include <optional>
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/ssa_repair.h"
 #include "passes/barriers/element_index.h"
 #include "passes/coalesce/areas.h"
+#include "passes/coalesce/hand_overs.h"
 #include "passes/simplify/remove_redundant_phis.h"
 #include "passes/simplify/simplify.h"
 
@@ -26,6 +29,8 @@ constexpr size_t kNodesPerGuardForIdle = 256;
 constexpr size_t kNodesPerGuardForMarking = 6;
 constexpr size_t kNodesPerHotGuardForMarking = 16;
 constexpr size_t kFreeNodes = 32;
+constexpr size_t kHandOversPerNode = 2;
+constexpr size_t kFreeHandOvers = 256;
 // A third version costs the collector's paths a second test, so it must save more than that.
 constexpr float kLeastGainForMarking = 2.5F;
 constexpr float kHotGain = 64;
@@ -48,9 +53,32 @@ struct Plan {
   Knowledge idle() const { return {Version::Idle, area->mask, 0, 1 - float{kActiveProbability}}; }
 };
 
-std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule, const Area& area) {
+size_t sizeOf(const Schedule& schedule, const Area& area) {
   size_t size = 0;
   for (const RegionId region : area.regions) size += schedule.nodesIn(region).size();
+  return size;
+}
+
+/// Removes the areas that would hand too many values from version to version, and returns their
+/// regions.
+std::vector<RegionId> removeCrowded(const Function& function, const Cfg& cfg,
+                                    const Schedule& schedule, std::vector<Area>& areas) {
+  const auto hasFewEntries = [](const Area& area) {
+    return area.entries.size() <= kHandOversPerNode;
+  };
+  if (llvm::all_of(areas, hasFewEntries)) return {};
+  const std::vector<size_t> handOvers = countHandOvers(function, cfg, schedule, areas);
+  std::vector<RegionId> crowded;
+  for (size_t i = 0; i < areas.size(); ++i) {
+    if (handOvers[i] <= (kHandOversPerNode * sizeOf(schedule, areas[i])) + kFreeHandOvers) continue;
+    llvm::append_range(crowded, std::exchange(areas[i].regions, {}));
+  }
+  std::erase_if(areas, [](const Area& area) { return area.regions.empty(); });
+  return crowded;
+}
+
+std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule, const Area& area) {
+  const size_t size = sizeOf(schedule, area);
   const auto fits = [&](size_t perGuard) {
     return size <= (perGuard * area.guards.size()) + kFreeNodes;
   };
@@ -184,11 +212,15 @@ void coalesce(const Module& module, Function& function) {
   ensureFrequencies(function);
   isolateGuardRuns(module, function, guards);
   const Cfg cfg(function);
-  if (const std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
+  if (std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
       !areas.empty()) {
     // Versions, their phis and the expansion to come about triple the graph.
     function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
     const Schedule schedule(function, cfg);
+    if (const auto crowded = removeCrowded(function, cfg, schedule, areas); !crowded.empty()) {
+      areas = findProfitableAreas(module, function, cfg, guards, crowded);
+      removeCrowded(function, cfg, schedule, areas);
+    }
     std::vector<Plan> plans;
     for (const Area& area : areas) {
       if (const std::optional<Plan> plan = planVersions(module.model(), schedule, area))

@@ -27,6 +27,21 @@ void lowerFill(Builder& builder, NodeId fill) {
 
 }  // namespace
 
+namespace {
+
+/// The loop that a region's `bounded` branch repeats: the inner one, if both its edges go back.
+RegionId boundedHeader(const Function& function, const Cfg& cfg, RegionId region) {
+  RegionId header = RegionId::None;
+  if (!function[function[region].last].isBounded()) return header;
+  for (const Edge edge : function[region].successors) {
+    if (cfg.isBackEdge(region, edge.region) && cfg.rank(edge.region) > cfg.rank(header))
+      header = edge.region;
+  }
+  return header;
+}
+
+}  // namespace
+
 void insertPolls(const Module& module, Function& function) {
   splitChecks(module, function);
   ensureFrequencies(function);
@@ -49,10 +64,11 @@ void insertPolls(const Module& module, Function& function) {
   };
   if (calls && polls[Function::kEntry] == 0) pollBefore(function[Function::kEntry].first);
   for (const RegionId region : cfg.order()) {
-    if (function[function[region].last].isBounded()) continue;
+    const RegionId bounded = boundedHeader(function, cfg, region);
     for (uint32_t i = 0; i < function[region].successors.size(); ++i) {
       const RegionId header = function[region].successors[i].region;
       if (!cfg.isBackEdge(region, header) || polls[region] != 0 || polls[header] != 0) continue;
+      if (header == bounded) continue;
       const bool isOnlyEdge = function[region].successors.size() == 1;
       const RegionId latch = isOnlyEdge ? region : function.splitEdge(region, i);
       pollBefore(function[latch].last);
