@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/DenseSet.h>
 
+#include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
 #include "ir/name_table.h"
 #include "ir/text/literal.h"
@@ -45,6 +46,18 @@ void readStruct(TokenStream& tokens, Module& module, Declarations& declarations)
   const absl::StatusOr<StructId> added =
       module.addStruct(std::string(name.text), std::move(fields));
   if (!added.ok()) fail(name, std::string(added.status().message()));
+}
+
+// Lowered code under another model would lack barriers, or misread the heap.
+void checkModel(TokenStream& tokens, const GcModel& model) {
+  const auto expect = [&](std::string_view what, std::string_view actual) {
+    const Token& token = tokens.expect(TokenKind::Word, fmt::format("a {}", what));
+    if (token.text == actual) return;
+    fail(token,
+         fmt::format("this text needs {} '{}', but is read with '{}'", what, token.text, actual));
+  };
+  expect("GC model", model.name);
+  expect("reference mode", nameIn(kRefModeNames, model.refs.mode));
 }
 
 void readAttributes(TokenStream& tokens, Function& function) {
@@ -122,6 +135,8 @@ std::vector<PendingBody> readDeclarations(TokenStream& tokens, Module& module,
   for (tokens.skipNewlines(); tokens.peek().kind != TokenKind::End; tokens.skipNewlines()) {
     if (tokens.acceptWord("struct")) {
       readStruct(tokens, module, declarations);
+    } else if (tokens.acceptWord("model")) {
+      checkModel(tokens, module.model());
     } else if (tokens.acceptWord("func")) {
       bodies.push_back(readFunction(tokens, module, declarations));
     } else {

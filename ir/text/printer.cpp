@@ -7,6 +7,7 @@
 
 #include "ir/analysis/frequencies.h"
 #include "ir/analysis/schedule.h"
+#include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
 #include "ir/name_table.h"
 #include "ir/text/instruction_writer.h"
@@ -223,6 +224,10 @@ std::string printModule(const Module& module) {
 
 std::string printModule(const Module& module, llvm::ArrayRef<FunctionId> functions) {
   std::string out;
+  if (llvm::any_of(functions, [&](FunctionId id) { return module[id].stage > Stage::Polled; })) {
+    out = fmt::format("model {} {}\n", module.model().name,
+                      nameIn(kRefModeNames, module.model().refs.mode));
+  }
   for (const StructType& type : module.structs()) writeStruct(out, module, type);
   for (const FunctionId id : functions) {
     if (!out.empty()) out += '\n';

@@ -20,6 +20,8 @@ constexpr uint32_t kLongestCopiedTail = 4;
 constexpr uint32_t kLongestCopiedGap = 48;
 // An area's guards must run this much more often than its tests would.
 constexpr float kLeastGain = 1.25F;
+// A loop may run far more trips than estimated, so only guards that are all but cold stay in it.
+constexpr float kLeastGainWithCycle = 0.05F;
 
 class AreaFinder {
  public:
@@ -43,7 +45,9 @@ class AreaFinder {
     flood(&Facts::leadsToGuard, &Region::predecessors);
     std::vector<Area> areas = connect();
     for (Area& area : areas) area.gain = gainOf(area);
-    std::erase_if(areas, [](const Area& area) { return area.gain <= kLeastGain; });
+    std::erase_if(areas, [](const Area& area) {
+      return area.gain <= (area.hasCycle ? kLeastGainWithCycle : kLeastGain);
+    });
     return areas;
   }
 
@@ -152,6 +156,7 @@ class AreaFinder {
       area.regions.push_back(region);
       for (const Edge edge : function_[region].predecessors) {
         if (!facts_[edge.region].isCandidate()) area.entries.push_back(edge);
+        area.hasCycle |= facts_[edge.region].isCandidate() && cfg_.isBackEdge(edge.region, region);
       }
       for (const NodeId id : function_.chain(region)) {
         if (guards_.maskOf(id) == 0) continue;

@@ -13,6 +13,7 @@ struct Area {
   std::vector<Edge> entries;      // Each as its source and the position of the successor there.
   std::vector<NodeId> guards;
   StateMask mask = 0;
+  bool hasCycle = false;
   float gain = 0;  // Guards run for each entry.
 };
 

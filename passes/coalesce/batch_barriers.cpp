@@ -17,8 +17,9 @@ namespace {
 
 class Batcher {
  public:
-  Batcher(const GcModel& model, Function& function, const Barrier& barrier)
-      : model_(model),
+  Batcher(const Module& module, Function& function, const Barrier& barrier)
+      : module_(module),
+        model_(module.model()),
         function_(function),
         barrier_(barrier),
         steps_(barrier.batching.value_or(Batching{})),
@@ -139,7 +140,9 @@ class Batcher {
   NodeId startOfOtherStores(NodeId barrier) const {
     const NodeId object = function_[barrier].in[0];
     const Node& own = function_[function_[barrier].next];
-    if (own.op != Op::Store || own.in[0] != object) return barrier;
+    if (own.op != Op::Store || own.in[0] != object ||
+        !function_[function_[barrier].in[1]].isConstant(module_[own.field()].offset))
+      return barrier;
     NodeId start = barrier;
     for (uint32_t passed = 0; passed < steps_.entries; ++passed) {
       const Node& previous = function_[function_[start].effect];
@@ -150,6 +153,7 @@ class Batcher {
     return start;
   }
 
+  const Module& module_;
   const GcModel& model_;
   Function& function_;
   const Barrier& barrier_;
@@ -168,7 +172,7 @@ class Batcher {
 void batchBarriers(const Module& module, Function& function) {
   for (const Barrier& barrier : module.model().barriers) {
     if (!barrier.batching) continue;
-    Batcher batcher(module.model(), function, barrier);
+    Batcher batcher(module, function, barrier);
     bool any = false;
     for (const NodeId id : function.nodeIds()) any |= batcher.isBatched(function[id]);
     if (any) batcher.run(Cfg(function));

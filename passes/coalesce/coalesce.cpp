@@ -82,7 +82,7 @@ std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule,
   const auto fits = [&](size_t perGuard) {
     return size <= (perGuard * area.guards.size()) + kFreeNodes;
   };
-  if (!fits(kNodesPerGuardForIdle)) return std::nullopt;
+  if (!area.hasCycle && !fits(kNodesPerGuardForIdle)) return std::nullopt;
 
   constexpr float kShare = kActiveProbability;
   const StateMask others = area.mask & ~kMarking;

@@ -6,5 +6,6 @@ weir_library(weir_regalloc
     liveness.cpp
     parallel_move.cpp
     resolve_edges.cpp
+    shared_slots.cpp
     spills.cpp
   DEPENDS weir_backend)

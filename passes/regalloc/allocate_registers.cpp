@@ -19,8 +19,9 @@ Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers)
     : function_(function),
       registers_(registers),
       liveness_(function),
+      slots_(function, liveness_),
       file_(function.values.size()),
-      parallel_(function.values.size()),
+      parallel_(function.values.size(), slots_),
       values_(function.values.size()),
       states_(function.blocks.size()) {}
 
@@ -38,7 +39,8 @@ Allocation Allocator::run() {
   }
   result_.firstMove.back() = static_cast<uint32_t>(result_.moves.size());
   resolveEdges();
-  placeSpills(function_, liveness_, result_, [this](ValueId phi) { return values_[phi].chosen; });
+  placeSpills(function_, liveness_, slots_, result_,
+              [this](ValueId phi) { return values_[phi].chosen; });
   return std::move(result_);
 }
 
@@ -65,9 +67,12 @@ void Allocator::allocateInstruction(uint32_t at) {
     const Operand& operand = operands[i];
     if (!operand.readsValue()) continue;
     Liveness::ValueFacts& value = liveness_.values[operand.value];
-    if (value.nextUse == at) value.nextUse = facts[i].nextUse;
+    if (operand.role == Role::Argument) {
+      if (!value.isConstant) value.nextUse = facts[i].nextUse;
+      continue;
+    }
+    value.nextUse = facts[i].nextUse;
     values_[operand.value].previousUse = at;
-    if (operand.role == Role::Argument) continue;
     if (operand.role == Role::LateUse && operand.reg != Register::None) excluded.add(operand.reg);
     const Register reg = file_.registerOf(operand.value);
     const bool isDone =

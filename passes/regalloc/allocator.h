@@ -34,6 +34,7 @@ class Allocator {
   struct ValueState {
     uint32_t liveInto = kNever;  // The last block that marked it as live on entry.
     uint32_t previousUse = 0;
+    bool arrivesAtHome = false;  // For a phi: its slot already has its value on the hottest edge.
     Register chosen = Register::None;  // For a phi: its register, or the one an argument proposed.
   };
 
@@ -76,6 +77,7 @@ class Allocator {
   MachineFunction& function_;
   const RegisterFacts& registers_;
   Liveness liveness_;
+  SharedSlots slots_;
   Allocation result_;
   RegisterFile file_;
   ParallelMove parallel_;

@@ -66,8 +66,11 @@ void Allocator::enterBlock(uint32_t index) {
   // A phi takes over its argument's register if nothing else needs the argument.
   uint32_t argument = function_.edgeFrom(primary).firstArgument;
   for (const ValueId phi : block().phis.of(function_.phis)) {
-    const Register reg = file_.registerOf(function_.operands[argument++].value);
-    if (reg != Register::None) values_[phi].chosen = reg;
+    const ValueId value = function_.operands[argument++].value;
+    const Register reg = file_.registerOf(value);
+    values_[phi].arrivesAtHome =
+        slots_.share(phi, value) && (reg == Register::None || file_.isAtHome(reg));
+    if (reg != Register::None || values_[phi].arrivesAtHome) values_[phi].chosen = reg;
   }
   for (const Register reg : file_.occupied()) {
     const ValueId value = file_.holder(reg);
@@ -84,7 +87,12 @@ void Allocator::enterBlock(uint32_t index) {
   Pressure spare;
   if (isHeader) spare = {{makeRoomForLoop(kClasses[0]), makeRoomForLoop(kClasses[1])}};
   placePhis();
-  if (isHeader) fetchLoopValues(spare);
+  if (isHeader) {
+    // Phis that only pass a value round the loop make way too.
+    if (block().phis.size() != 0)
+      spare = {{makeRoomForLoop(kClasses[0]), makeRoomForLoop(kClasses[1])}};
+    fetchLoopValues(spare);
+  }
   if (!isHeader && block().phis.size() == 0) states_[index].copiedFrom = primary.block;
   states_[index].entry = file_.saveTo(saved_);
 }
@@ -149,12 +157,16 @@ void Allocator::placePhis() {
   for (const ValueId phi : block().phis.of(function_.phis)) {
     if (!liveness_.values[phi].isUsed) continue;
     const Register reg = values_[phi].chosen;
+    // Outside a loop's own values, what was spilled stays so until it is needed.
+    const bool isAtHome =
+        values_[phi].arrivesAtHome && (block().loopEnd == 0 || !isUsedInLoop(phi));
+    if (isAtHome && reg == Register::None) continue;
     const bool isExposed =
         block().loopEnd != 0 && crossesCalls(phi) && !registers_.calleeSaved.contains(reg);
     if (reg == Register::None || file_.occupied().contains(reg) || isExposed) {
       homeless.push_back(phi);
     } else {
-      file_.assign(reg, phi, false);
+      file_.assign(reg, phi, isAtHome);
     }
   }
   for (const ValueId phi : homeless) {

@@ -14,7 +14,8 @@ class Analysis {
       : function_(function),
         result_(result),
         values_(result.values),
-        marks_(function.values.size()) {}
+        marks_(function.values.size()),
+        firstRealUses_(function.values.size(), kNever) {}
 
   void run() {
     for (const ValueId id : IdRange<ValueId>(1, values_.size())) {
@@ -43,6 +44,8 @@ class Analysis {
         for (const Operand& operand : function_.operandsOf(instruction)) {
           Liveness::ValueFacts& value = values_[operand.value];
           if (operand.role == Role::Def) value.block = index;
+          if (operand.isUse())
+            firstRealUses_[operand.value] = std::min(firstRealUses_[operand.value], index);
           if (!operand.readsValue() || value.block == index || value.isConstant) continue;
           uint32_t& head = marks_[operand.value];
           if (head == 0) crossing.push_back(operand.value);
@@ -190,12 +193,27 @@ class Analysis {
       Liveness::ValueFacts& value = values_[operand.value];
       // Edges make the constants they pass, so those need no register beforehand.
       if (value.isConstant && operand.role == Role::Argument) continue;
-      result_.operands[i] = {std::exchange(value.nextUse, at),
+      const uint32_t needed = operand.role == Role::Argument
+                                  ? std::min(value.nextUse, whenPhiIsNeeded(blockIndex, i, at))
+                                  : at;
+      result_.operands[i] = {std::exchange(value.nextUse, needed),
                              !value.isConstant && insert(operand.value)};
       value.isUsed = true;
       if (operand.isFixed) hint(operand.value, block.frequency, ValueId::None, operand.reg);
     }
     result_.blocks[blockIndex].pressure.raiseTo(pressure_);
+  }
+
+  /// An argument is needed no sooner than its phi, so a value that only passes through merges
+  /// counts as far away.
+  uint32_t whenPhiIsNeeded(uint32_t blockIndex, uint32_t operand, uint32_t at) const {
+    const llvm::ArrayRef<backend::Successor> edges = function_.blocks[blockIndex].successors();
+    const backend::Successor& edge =
+        operand >= edges.back().firstArgument ? edges.back() : edges.front();
+    const ValueId phi =
+        function_.phis[function_.blocks[edge.block].phis.first + operand - edge.firstArgument];
+    if (edge.block > blockIndex) return values_[phi].nextUse;
+    return firstRealUses_[phi] <= blockIndex ? at : kNever;
   }
 
   void recordReferences() {
@@ -210,6 +228,7 @@ class Analysis {
   Liveness& result_;
   IdVector<ValueId, Liveness::ValueFacts>& values_;
   IdVector<ValueId, uint32_t> marks_;
+  IdVector<ValueId, uint32_t> firstRealUses_;  // A block; being passed to a phi does not count.
   llvm::SmallVector<ValueId, 32> live_;
   Pressure pressure_;
 };

@@ -27,14 +27,15 @@ void ParallelMove::flush(std::vector<Move>& out, Register scratch) {
 /// Writes `to` if nothing still reads it, then the location that this frees, and so on.
 void ParallelMove::drain(std::vector<Move>& out, Location to, Location saved, Register scratch) {
   while (trafficAt(to).writer != 0 && trafficAt(to).readers == 0) {
-    const Location from = pending_[std::exchange(trafficAt(to).writer, 0) - 1].from;
-    if (from == saved) {
-      out.push_back({Location::in(scratch), to});
+    // The move names the value that is written, which need not be the one that had the slot.
+    const Move move = pending_[std::exchange(trafficAt(to).writer, 0) - 1];
+    if (placeOf(move.from) == placeOf(saved)) {
+      out.push_back({Location::in(scratch), move.to});
       return;
     }
-    out.push_back({from, to});
-    --trafficAt(from).readers;
-    to = from;
+    out.push_back(move);
+    --trafficAt(move.from).readers;
+    to = move.from;
   }
 }
 

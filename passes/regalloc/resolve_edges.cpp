@@ -30,6 +30,7 @@ void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target) {
     busy.add(held.reg);
     if (values_[held.value].liveInto != target && !liveness_.values[held.value].isConstant) {
       values_[held.value].chosen = held.reg;
+      values_[held.value].arrivesAtHome = held.isAtHome;
       continue;
     }
     const Location from = file_.locationOf(held.value);
@@ -47,8 +48,11 @@ void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target) {
     const ValueId value = function_.operands[argument++].value;
     if (!liveness_.values[phi].isUsed) continue;
     const Register reg = values_[phi].chosen;
-    parallel_.add(file_.locationOf(value),
-                  reg == Register::None ? Location::homeOf(phi) : Location::in(reg));
+    const Location from = file_.locationOf(value);
+    if (reg != Register::None) parallel_.add(from, Location::in(reg));
+    const bool isStored = slots_.share(phi, value) && from.isRegister() && file_.isAtHome(from.reg);
+    if ((reg == Register::None || values_[phi].arrivesAtHome) && !isStored)
+      parallel_.add(from, Location::homeOf(phi));
   }
 
   // A free general register breaks a cycle faster than the scratch register, which is a float one.

@@ -10,10 +10,11 @@ namespace {
 
 class SpillPlacer {
  public:
-  SpillPlacer(const MachineFunction& function, const Liveness& liveness, Allocation& allocation,
-              llvm::function_ref<Register(ValueId)> registerOfPhi)
+  SpillPlacer(const MachineFunction& function, const Liveness& liveness, const SharedSlots& slots,
+              Allocation& allocation, llvm::function_ref<Register(ValueId)> registerOfPhi)
       : function_(function),
         liveness_(liveness),
+        slots_(slots),
         allocation_(allocation),
         registerOfPhi_(registerOfPhi),
         spills_(function.values.size()) {}
@@ -30,7 +31,7 @@ class SpillPlacer {
     float storeFrequency = 0;
     uint32_t start = kNever;
     uint32_t end = 0;
-    bool hasSlot = false;
+    bool ownsSlot = false;
     bool isStoredEarly = false;
   };
 
@@ -38,9 +39,9 @@ class SpillPlacer {
     const auto weigh = [this](llvm::ArrayRef<Move> moves, float frequency) {
       for (const Move& move : moves) {
         if (move.to.isRegister()) continue;
-        Spill& spill = spills_[move.to.home];
-        if (!std::exchange(spill.hasSlot, true)) spilled_.push_back(move.to.home);
-        spill.storeFrequency += frequency;
+        const ValueId owner = slots_.ownerOf(move.to.home);
+        if (!std::exchange(spills_[owner].ownsSlot, true)) owners_.push_back(owner);
+        spills_[move.to.home].storeFrequency += frequency;
       }
     };
     for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
@@ -59,7 +60,7 @@ class SpillPlacer {
       if (registerOfPhi_(phi) == Register::None) spills_[phi].storeFrequency = 0;
     }
     bool any = false;
-    for (const ValueId value : spilled_) {
+    for (const ValueId value : IdRange<ValueId>(1, spills_.size())) {
       const Block& home = function_.blocks[liveness_.values[value].block];
       any |= spills_[value].isStoredEarly = spills_[value].storeFrequency > home.frequency;
     }
@@ -111,7 +112,7 @@ class SpillPlacer {
     for (const Block& block : function_.blocks) starts[block.rank + 1] = block.instructions.size();
     for (size_t rank = 1; rank < starts.size(); ++rank) starts[rank] += starts[rank - 1];
     const auto cover = [this](ValueId value, uint32_t position) {
-      Spill& spill = spills_[value];
+      Spill& spill = spills_[slots_.ownerOf(value)];
       spill.start = std::min(spill.start, position);
       spill.end = std::max(spill.end, position);
     };
@@ -141,11 +142,11 @@ class SpillPlacer {
   }
 
   void assignSlots() {
-    std::ranges::stable_sort(spilled_, {}, [this](ValueId value) { return spills_[value].start; });
+    std::ranges::stable_sort(owners_, {}, [this](ValueId value) { return spills_[value].start; });
     allocation_.slots = IdVector<ValueId, uint32_t>(function_.values.size(), Allocation::kNoSlot);
     using Tenancy = std::pair<uint32_t, uint32_t>;  // Its end, and the slot.
     std::priority_queue<Tenancy, std::vector<Tenancy>, std::greater<>> tenancies;
-    for (const ValueId value : spilled_) {
+    for (const ValueId value : owners_) {
       uint32_t& slot = allocation_.slots[value];
       if (!tenancies.empty() && tenancies.top().first < spills_[value].start) {
         slot = tenancies.top().second;
@@ -155,22 +156,27 @@ class SpillPlacer {
       }
       tenancies.emplace(spills_[value].end, slot);
     }
+    for (const ValueId value : IdRange<ValueId>(1, spills_.size())) {
+      allocation_.slots[value] = allocation_.slots[slots_.ownerOf(value)];
+    }
   }
 
   const MachineFunction& function_;
   const Liveness& liveness_;
+  const SharedSlots& slots_;
   Allocation& allocation_;
   llvm::function_ref<Register(ValueId)> registerOfPhi_;
   IdVector<ValueId, Spill> spills_;
-  std::vector<ValueId> spilled_;
+  std::vector<ValueId> owners_;
 };
 
 }  // namespace
 
-void placeSpills(const MachineFunction& function, const Liveness& liveness, Allocation& allocation,
+void placeSpills(const MachineFunction& function, const Liveness& liveness,
+                 const SharedSlots& slots, Allocation& allocation,
                  llvm::function_ref<Register(ValueId)> registerOfPhi) {
   if (llvm::all_of(allocation.moves, [](const Move& move) { return move.to.isRegister(); })) return;
-  SpillPlacer(function, liveness, allocation, registerOfPhi).run();
+  SpillPlacer(function, liveness, slots, allocation, registerOfPhi).run();
 }
 
 }  // namespace weir::regalloc

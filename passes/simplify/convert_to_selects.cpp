@@ -51,7 +51,8 @@ class Converter {
     for (const NodeId phi : std::exchange(function_[merge].phis, {})) {
       function_.replace(phi, function_[phi].in[0]);
     }
-    function_.mergeSuccessorInto(region);
+    // That may empty an outer branch's arm. Longer lines are joined later, in linear time.
+    if (function_[merge].first == function_[merge].last) function_.mergeSuccessorInto(region);
   }
 
  private:

@@ -48,7 +48,10 @@ void simplify(const Module& module, Function& function) {
   function.resolveForwarding();
   removeDeadCode(module, function);
   mergeStraightLines(function);
-  if (function.stage == Stage::Source) convertToSelects(module, function, cfg);
+  if (function.stage == Stage::Source) {
+    convertToSelects(module, function, cfg);
+    mergeStraightLines(function);
+  }
   function.resolveForwarding();
 }
 

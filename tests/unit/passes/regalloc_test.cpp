@@ -79,6 +79,25 @@ TEST_F(RegallocTest, SpillsAroundALoopAndNotInIt) {
   EXPECT_GT(loopBlocks, 0);
 }
 
+TEST_F(RegallocTest, SpilledValuesCrossBetweenVersionsWithoutCopies) {
+  constexpr int kCount = 24;
+  std::string text = "struct S { next: ref }\nfunc @f(%a: ref) {\nentry:\n";
+  for (int i = 0; i < kCount; ++i) text += fmt::format("  %v{0} = load_elem.ref %a, {0}\n", i);
+  for (int i = 0; i < kCount; ++i)
+    text += fmt::format("  %n{0} = new S\n  store S.next %v{0}, %n{0}\n", i);
+  model = preset::createModel({});
+  allocate(text + "  return\n}\n");
+  ASSERT_GT(machine.phis.size(), size_t{kCount});
+  ASSERT_GT(allocation.slotCount, 0U);
+  for (uint32_t index = 0; index < machine.blocks.size() && !machine.blocks[index].isCold;
+       ++index) {
+    for (uint32_t i = 0; i < machine.blocks[index].successorCount; ++i) {
+      if (machine.blocks[machine.blocks[index].successors()[i].block].isCold) continue;
+      EXPECT_TRUE(llvm::none_of(allocation.movesOnEdge(index, i), touchesMemory));
+    }
+  }
+}
+
 TEST_F(RegallocTest, TheCheckerCatchesEveryLostSpill) {
   allocate(valuesAroundLoop(40));
   int spills = 0;
