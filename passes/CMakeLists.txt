@@ -33,6 +33,7 @@ weir_library(weir_passes
     simplify/remove_redundant_phis.cpp
     simplify/simplify.cpp
     simplify/split_checks.cpp
-  DEPENDS weir_ir)
+  DEPENDS weir_check weir_ir)
 
+add_subdirectory(check)
 add_subdirectory(regalloc)

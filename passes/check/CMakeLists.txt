@@ -11,5 +11,3 @@ weir_library(weir_check
     preceding_barriers.cpp
     values.cpp
   DEPENDS weir_ir)
-
-target_link_libraries(weir_passes PUBLIC weir_check)
