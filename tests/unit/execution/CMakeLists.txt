@@ -3,7 +3,9 @@ weir_unit_test(cases_test SOURCES cases_test.cpp DEPENDS weir_test_session)
 weir_unit_test(execution_test
   SOURCES
     arithmetic_test.cpp
+    engine_test.cpp
     live_values_test.cpp
+    reach_test.cpp
     stack_map_test.cpp
     threads_test.cpp
   DEPENDS weir_test_session)

@@ -48,6 +48,14 @@ Configuration plain(Form form) {
   return configuration;
 }
 
+Configurations onEachTarget() {
+  Configurations list;
+  for (const backend::Architecture architecture : runnableArchitectures()) {
+    list.emplace_back(plain(Form::Native)).cpu = defaultCpu(architecture);
+  }
+  return list;
+}
+
 // Each row is: opcode, then each operand and the result as type:literal.
 constexpr std::string_view kKnownResults = R"(
 add i32:2147483647 i32:1 i32:-2147483648
@@ -142,6 +150,9 @@ bitcast.i64 ptr:0x2a i64:42
 )";
 
 TEST(Arithmetic, FollowsJavasRules) {
+  Configurations configurations = onEachTarget();
+  configurations.push_back(plain(Form::Source));
+  configurations.push_back(plain(Form::Optimized));
   for (const auto& row :
        Strings(absl::StrSplit(std::string(kKnownResults), '\n', absl::SkipEmpty()))) {
     const Strings words = absl::StrSplit(row, ' ');
@@ -158,9 +169,9 @@ TEST(Arithmetic, FollowsJavasRules) {
 
     for (unsigned constants = 0; constants < 1U << operands.size(); ++constants) {
       const std::string source = wrap(instruction, operands, constants, "f");
-      for (const Form form : {Form::Source, Form::Optimized, Form::Native}) {
-        EXPECT_EQ(plainNan(Session(source, plain(form)).call("f", operands)), expected)
-            << plain(form).describe() << "\n"
+      for (const Configuration& configuration : configurations) {
+        EXPECT_EQ(plainNan(Session(source, configuration).call("f", operands)), expected)
+            << configuration.describe() << "\n"
             << source;
       }
     }
@@ -226,13 +237,15 @@ void expectAgreement(const Instruction& instruction) {
   }
 
   Session oracle(source, plain(Form::Source));
-  Session native(source, plain(Form::Native));
-  for (size_t i = 0; i < lists.size(); ++i) {
-    const std::string expected = plainNan(oracle.call(names[i][0], lists[i]));
-    for (unsigned constants = 0; constants < variants; ++constants) {
-      ASSERT_EQ(plainNan(native.call(names[i][constants], lists[i])), expected)
-          << fmt::format("with {}\n", fmt::join(lists[i], ", "))
-          << wrap(instruction, lists[i], constants, "f");
+  for (const Configuration& configuration : onEachTarget()) {
+    Session native(source, configuration);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      const std::string expected = plainNan(oracle.call(names[i][0], lists[i]));
+      for (unsigned constants = 0; constants < variants; ++constants) {
+        ASSERT_EQ(plainNan(native.call(names[i][constants], lists[i])), expected)
+            << fmt::format("{} with {}\n", configuration.describe(), fmt::join(lists[i], ", "))
+            << wrap(instruction, lists[i], constants, "f");
+      }
     }
   }
 }
@@ -287,6 +300,62 @@ TEST(Arithmetic, CompiledComparisonsAgreeWithTheInterpreter) {
       for (const std::string& use : uses) {
         expectAgreement({fmt::format("cmp.{}", condition), {type, type}, "i32", use});
       }
+    }
+  }
+}
+
+// A back end makes one instruction of two or three nodes.
+TEST(Arithmetic, FusedOperationsAgreeWithTheInterpreter) {
+  const Strings uses = {
+      "%s = add %r, %p0",
+      "%s = sub %p0, %r",
+      "%s = sub %r, %p0",
+      "%s = xor %p0, %r",
+      "%s = and %r, 0x1ff",
+      "%t = xor %r, -1\n%s = and %t, %p0",
+      "%c = cmp.ult %p0, %r\n%s = select %c, %p0, 0",
+      "%t = and %p0, %r\n%c = cmp.eq %t, 0\n%s = select %c, 0, %p0",
+      "%c = cmp.ne %r, 0\nbranch %c, yes, no\nyes:\nreturn 7\nno:\n%s = neg %p0",
+  };
+  for (const std::string& type : kIntegerTypes) {
+    for (const std::string& use : uses) {
+      for (const char* opcode : {"shl", "shr", "sar", "mul", "and"}) {
+        expectAgreement({opcode, {type, type}, type, use + "\nreturn %s"});
+      }
+    }
+  }
+  for (const char* count : {"0", "4", "5"}) {
+    for (const char* use : {"%s = sub 99, %t", "%c = cmp.lt %w, %t\n%s = zext.i64 %c"}) {
+      expectAgreement(
+          {"add",
+           {"i32", "i32"},
+           "i64",
+           fmt::format("%w = zext.i64 %p0\n%x = sext.i64 %r\n%t = shl %x, {}\n{}\nreturn %s", count,
+                       use)});
+    }
+  }
+}
+
+// On both sides of what each kind of instruction can hold.
+TEST(Arithmetic, ImmediatesAgreeWithTheInterpreter) {
+  const Strings narrow = {"4095",       "4096",       "4097",       "-4095",
+                          "-4096",      "-4097",      "0xfff000",   "0x1000000",
+                          "0x0f0f0f0f", "0xffff1234", "0x1234ffff", "0x12345678"};
+  Strings wide = narrow;
+  wide.insert(wide.end(),
+              {"0xffff5678ffff1234", "0x123400005678", "0xff00ff00ff00ff00", "0x123456789abcdef0"});
+  for (const std::string& type : kIntegerTypes) {
+    for (const std::string& constant : type == "i32" ? narrow : wide) {
+      expectAgreement(
+          {"neg",
+           {type},
+           type,
+           fmt::format("%a = add %r, {0}\n%b = and %p0, {0}\n%c = xor %a, %b\n%d = or %c, {0}\n"
+                       "%less = cmp.lt %p0, {0}\n%e = select %less, %d, %a\n"
+                       "%below = cmp.ult %r, {0}\n%f = select %below, %c, %e\n"
+                       "%g = and %a, {0}\n%none = cmp.eq %g, 0\n%h = select %none, %b, %f\n"
+                       "%i = mul %h, 31\n%j = add %i, %e\nreturn %j",
+                       constant)});
     }
   }
 }

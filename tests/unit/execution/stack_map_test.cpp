@@ -55,7 +55,7 @@ std::string runWithEntry(const Configuration& configuration, bool reported) {
 
 // One seed may miss it, if another object comes to lie at the stale address.
 TEST(StackMaps, StressCatchesOneMissingEntry) {
-  for (Configuration configuration : withEachRefMode(withEachCollector({{}}))) {
+  for (Configuration configuration : onEachCpu(withEachRefMode(withEachCollector({{}})))) {
     configuration.runtime.stress = true;
     SCOPED_TRACE(configuration.describe());
     std::vector<std::string> failures;

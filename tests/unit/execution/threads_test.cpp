@@ -239,6 +239,14 @@ TEST(Threads, EveryReferenceModeKeepsTheChecksum) {
   }
 }
 
+TEST(Threads, EveryOtherProcessorKeepsTheChecksum) {
+  for (const backend::Cpu cpu : otherCpus()) {
+    for (const Configuration& configuration : concurrentCollectors({.cpu = cpu})) {
+      churnThrough(configuration, 50);
+    }
+  }
+}
+
 TEST(Threads, InterpretedMutatorsKeepTheChecksum) {
   for (const Configuration& configuration : concurrentCollectors({.form = Form::Source})) {
     churnThrough(configuration, 50);

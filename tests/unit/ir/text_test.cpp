@@ -104,6 +104,7 @@ slow:
   check.memory %m
   %new = init S %m
   publish
+  acquire
   %n = encode %new
   %k = select %won, const.i64 1, 2
   store_raw.i64 [%m + %k*1], %k

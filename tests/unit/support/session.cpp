@@ -41,8 +41,33 @@ std::string Configuration::describe() const {
     text += fmt::format(" --gc-state={}", nameIn(runtime::kHeldPhaseNames, *runtime.heldPhase));
   }
   if (runtime.stress) text += fmt::format(" --gc-stress --seed={}", runtime.seed);
+  if (cpu.architecture() == backend::Architecture::Aarch64) {
+    text +=
+        fmt::format(" --target=aarch64 --cpu={}lse", cpu.has(backend::CpuFeature::Lse) ? '+' : '-');
+  }
   if (fewRegisters) text += " --few-registers";
   return text + fmt::format(" --heap={}M", runtime.heapSize >> 20);
+}
+
+std::vector<backend::Cpu> otherCpus() {
+  std::vector<backend::Cpu> cpus;
+  for (const backend::Architecture architecture : runnableArchitectures()) {
+    if (architecture != backend::Architecture::Aarch64) continue;
+    backend::Cpu cpu = defaultCpu(architecture);
+    for (const bool hasLse : {false, true}) {
+      cpu.set(backend::CpuFeature::Lse, hasLse);
+      const bool isMissing = architecture == backend::kHostArchitecture && hasLse;
+      if (cpu != hostCpu() && !isMissing) cpus.push_back(cpu);
+    }
+  }
+  return cpus;
+}
+
+Configurations onEachCpu(const Configurations& list) {
+  const std::vector<backend::Cpu> others = otherCpus();
+  return multiply(list, others.size() + 1, [&](Configuration& changed, size_t index) {
+    if (index != 0) changed.cpu = others[index - 1];
+  });
 }
 
 Configurations inEachForm(const Configurations& list) {
@@ -60,6 +85,12 @@ Configurations inEachForm(const Configurations& list) {
       add(Form::Expanded, barriers, false);
       add(Form::Native, barriers, false);
       add(Form::Native, barriers, true);
+    }
+    // Simulation is slow, so the other processors share these variations between them.
+    for (const backend::Cpu cpu : otherCpus()) {
+      configuration.cpu = cpu;
+      const bool hasLse = cpu.has(backend::CpuFeature::Lse);
+      add(Form::Native, hasLse ? BarrierMode::Coalesced : BarrierMode::Separate, !hasLse);
     }
   }
   return product;
@@ -107,7 +138,8 @@ Session::Session(std::string_view source, const Configuration& configuration) {
   if (configuration.form == Form::Source) passes.clear();
   if (configuration.form == Form::Optimized) passes = runtime::beforeExpansion(passes);
   if (configuration.form == Form::Native) {
-    program_ = must(runtime::NativeProgram::create(*runtime_, std::move(module), options));
+    program_ = must(
+        runtime::NativeProgram::create(*runtime_, std::move(module), options, configuration.cpu));
   } else {
     program_ =
         must(runtime::InterpretedProgram::create(*runtime_, std::move(module), options.pipeline));

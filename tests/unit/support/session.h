@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "interp/counts.h"
+#include "jit/engine.h"
 #include "passes/pass_table.h"
 #include "runtime/execution/program.h"
 
@@ -21,6 +22,7 @@ struct Configuration {
   Form form = Form::Native;
   BarrierMode barriers = BarrierMode::Coalesced;
   bool fewRegisters = false;
+  backend::Cpu cpu = hostCpu();
   runtime::Options runtime{.heapSize = size_t{16} << 20};
 
   std::string describe() const;
@@ -28,8 +30,13 @@ struct Configuration {
 
 using Configurations = std::vector<Configuration>;
 
+/// The processors besides the host's that this build can run code for: AArch64 with each kind of
+/// atomics.
+std::vector<backend::Cpu> otherCpus();
+
 // Each multiplies a list of configurations by one dimension.
 Configurations inEachForm(const Configurations& list);
+Configurations onEachCpu(const Configurations& list);
 Configurations withEachCollector(const Configurations& list);
 Configurations withEachRefMode(const Configurations& list);
 /// Running freely, held in each phase, and under stress.
