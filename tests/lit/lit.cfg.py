@@ -6,10 +6,11 @@
                          lines that start with "; +NAME" uncommented
 %rejects NAME FLAGS...   the barrier checker must reject that mutant, as the prefix NAME says
 %cases                   the folder of programs with known results
+
+The features are each back end that was built, by name, and the host as in host-x86_64.
 """
 
 import os
-import platform
 import shlex
 from typing import Any
 
@@ -19,7 +20,7 @@ config: Any = globals()["config"]
 
 config.name = "Weir"
 config.test_format = lit.formats.ShTest(execute_external=True)
-config.available_features.add(f"host-{platform.machine()}")
+config.available_features.update([f"host-{config.host}", *config.backends])
 config.suffixes = [".weir", ".test"]
 config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])
