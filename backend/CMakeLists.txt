@@ -1,6 +1,7 @@
 weir_library(weir_backend
   SOURCES
     block_order.cpp
+    cpu_models.cpp
     emitter.cpp
     fill_plan.cpp
     listing.cpp

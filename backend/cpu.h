@@ -20,17 +20,17 @@ inline constexpr Architecture kHostArchitecture = Architecture::X86_64;
 enum class CpuFeature : uint8_t {
   // x86-64.
   Avx2,
-  Avx512,  // F, BW and VL.
+  Avx512,  // F, BW and VL, with no loss of clock speed for 64-byte stores.
   Bmi2,
-  Erms,  // `rep stos` is fast when it is long.
-  Fsrm,  // String instructions start quickly.
+  Erms,       // `rep stos` is fast when it is long.
+  Fsrm,       // String instructions start quickly.
+  FillTable,  // Fill lengths repeat, so a jump to the stores for each is worth predicting.
   // AArch64.
   Lse,
   SimdFill,  // Pairs of vector registers fill memory faster than pairs of general ones.
-  Zva,       // Code may ask the processor about `DC ZVA`, and use it if that is allowed.
 };
 inline constexpr std::array<std::string_view, 8> kCpuFeatureNames = {
-    "avx2", "avx512", "bmi2", "erms", "fsrm", "lse", "simd-fill", "zva"};
+    "avx2", "avx512", "bmi2", "erms", "fsrm", "fill-table", "lse", "simd-fill"};
 
 /// The processor that code is made for. With no features, it is the architecture's baseline.
 class Cpu {

@@ -144,6 +144,7 @@ void Emitter::emitOutOfLine() {
     bind(detour.label);
     emitEdge(detour.block, detour.successor, kNoBlock);
   }
+  emitSlowPaths();
   // The return address of its call tells which trap it was.
   for (const auto& [label, trap] : traps_) {
     bind(label);

@@ -38,6 +38,8 @@ class Emitter {
   virtual void emitUnlinkedCall() = 0;
   /// Any instruction but Jump, Branch and TrapIf.
   virtual void emitInstruction(const Instruction& instruction) = 0;
+  /// What instructions have left for after the last block.
+  virtual void emitSlowPaths() {}
   /// The final bytes. Afterwards offsetOf() may be asked for any label.
   virtual std::vector<uint8_t> finish() = 0;
   virtual uint32_t offsetOf(Label label) const = 0;

@@ -28,8 +28,15 @@ struct StoreWidths {
 /// In ascending order. `bytes` is 0 or at least `widths.narrowest`.
 StorePlan planStores(uint32_t bytes, StoreWidths widths);
 
+/// A stub's table has an entry for each length up to this. Longer fills go round a loop.
+inline constexpr uint32_t kFillTableBytes = 160;
+inline constexpr uint32_t kFillTripBytes = 128;
+
 /// A constant fill that takes more of the widest stores than this calls a stub.
 inline constexpr uint32_t kMostInlineStores = 8;
+
+/// Repeating an element over a register takes instructions too, so this few are stored singly.
+inline constexpr uint32_t kMostScalarStores = 3;
 
 /// Multiplying a zero-extended element of 2^`sizeShift` bytes by this repeats it over 64 bits.
 constexpr uint64_t repeater(unsigned sizeShift) {

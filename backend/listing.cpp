@@ -71,6 +71,9 @@ class Listing {
     if (call->symbol.kind == Symbol::Kind::Function) {
       return module_[static_cast<FunctionId>(call->symbol.index)].name();
     }
+    if (call->symbol.kind == Symbol::Kind::Fill || call->symbol.kind == Symbol::Kind::Copy) {
+      return stubName(call->symbol);
+    }
     return fmt::format("gc.{}", module_.model().entries[call->symbol.index].name);
   }
 
@@ -87,6 +90,38 @@ class Listing {
 std::string printListing(const Target& target, const Module& module, const Function& function,
                          const ObjectCode& code) {
   return Listing(target, module, function, code).run();
+}
+
+std::string printStubs(const Target& target, const Stubs& stubs) {
+  std::map<uint32_t, std::string> labels;
+  for (const Routine& routine : stubs.routines) labels[routine.offset] = routine.name;
+  size_t unnamed = 0;
+  const auto nameTarget = [&](uint32_t /*end*/, uint32_t offset) {
+    std::string& label = labels[offset];
+    if (label.empty()) label = fmt::format(".L{}", unnamed++);
+    return label;
+  };
+  std::string out;
+  // The first pass finds the jump targets.
+  for (int pass = 0; pass < 2; ++pass) {
+    out.clear();
+    for (const Routine& routine : stubs.routines) {
+      for (uint32_t offset = routine.offset; offset < routine.end;) {
+        if (const auto label = labels.find(offset); label != labels.end()) {
+          fmt::format_to(std::back_inserter(out), "{}:\n", label->second);
+        }
+        const DecodedInstruction instruction = target.decode(stubs.bytes, offset, nameTarget);
+        fmt::format_to(std::back_inserter(out), "  {}\n", instruction.text);
+        offset += instruction.size;
+      }
+    }
+  }
+  return out;
+}
+
+std::string stubName(Symbol symbol) {
+  return fmt::format("{}{}", symbol.kind == Symbol::Kind::Fill ? "fill" : "copy",
+                     8U << symbol.index);
 }
 
 }  // namespace weir::backend

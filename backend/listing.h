@@ -10,4 +10,10 @@ namespace weir::backend {
 std::string printListing(const Target& target, const Module& module, const Function& function,
                          const ObjectCode& code);
 
+/// Disassembles the stubs that fill and copy.
+std::string printStubs(const Target& target, const Stubs& stubs);
+
+/// The name of such a stub, which ends in the bits of its element.
+std::string stubName(Symbol symbol);
+
 }  // namespace weir::backend

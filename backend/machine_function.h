@@ -65,8 +65,10 @@ enum class CommonOpcode : uint8_t {
   Call,           // `immediate` is a FunctionId.
   CallHost,       // `immediate` is the address of a C function.
   CallRuntime,    // uses, then a def; `immediate` is the model's entry. Keeps all registers.
-  Copy,           // def, use; of `type`'s width.
-  TrapIf,         // `condition` is the target's; `immediate` is a TrapKind.
+  CallFill,       // Fixed uses and temporaries; `immediate` is log2 of the element's size.
+  CallCopy,
+  Copy,    // def, use; of `type`'s width.
+  TrapIf,  // `condition` is the target's; `immediate` is a TrapKind.
   Jump,
   Branch,  // To the first successor if the target's `condition` holds.
   Return,

@@ -55,6 +55,8 @@ struct Symbol {
     Function,           // By FunctionId.
     Runtime,            // The stub of a runtime entry.
     RuntimeWithFloats,  // The same, also preserving the float registers.
+    Fill,               // By log2 of the element's size.
+    Copy,
     Trap,
   };
   Kind kind;

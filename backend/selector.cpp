@@ -321,10 +321,45 @@ std::optional<uint16_t> Selector::shortFillBytes(NodeId fill, uint32_t widestSto
   return static_cast<uint16_t>(bytes);
 }
 
-std::optional<int64_t> Selector::fillPattern(NodeId fill) const {
-  const Node& value = node(inputs(fill)[1]);
-  if (value.op != Op::Const) return std::nullopt;
-  return repeated(value.immediate, model().rawSizeShiftOf(node(fill).storage));
+Selector::Emitted Selector::emitShortFill(AnyOpcode opcode, NodeId fill, uint16_t bytes) {
+  const Emitted emitted = emit(opcode.number, memoryType(fill));
+  emitted->byteCount = bytes;
+  const NodeId value = inputs(fill)[1];
+  if (node(value).op != Op::Const) return emitted.use(value);
+  return emitted.immediate(static_cast<int64_t>(
+      repeated(node(value).immediate, model().rawSizeShiftOf(node(fill).storage))));
+}
+
+void Selector::selectFillCall(NodeId fill, ValueId to, AnyOpcode bitcast, RegisterSet destroyed) {
+  const NodeId value = inputs(fill)[1];
+  if (!isFloat(node(value).type)) return selectStubCall(fill, to, valueOf(value), destroyed);
+  const ValueId bits = newValue();
+  emit(bitcast.number, widthOf(node(value).type)).add({bits, Role::Def}).use(value);
+  selectStubCall(fill, to, bits, destroyed);
+}
+
+// The addresses are no references, but no safepoint lies between them and the call.
+void Selector::selectCopyCall(NodeId copy, AnyOpcode address, RegisterSet destroyed) {
+  const auto addressAt = [&](size_t base) {
+    const ValueId result = newValue();
+    const Emitted sum = emit(address.number, Type::I64).add({result, Role::Def});
+    addBase(sum, inputs(copy)[base], Role::Use);
+    addIndex(sum, inputs(copy)[base + 1], 0, Role::Use);
+    return result;
+  };
+  const ValueId from = addressAt(0);
+  selectStubCall(copy, addressAt(2), from, destroyed);
+}
+
+void Selector::selectStubCall(NodeId id, ValueId to, ValueId second, RegisterSet destroyed) {
+  const bool fills = node(id).op == Op::FillRaw;
+  const auto& arguments = convention_.generalArguments;
+  const Emitted call = emit(fills ? CommonOpcode::CallFill : CommonOpcode::CallCopy)
+                           .immediate(model().rawSizeShiftOf(node(id).storage))
+                           .add({to, Role::Use, arguments[0], true})
+                           .add({second, Role::Use, arguments[1], true})
+                           .use(inputs(id)[fills ? 2 : 4], arguments[2]);
+  for (const Register reg : destroyed) call.clobber(reg);
 }
 
 }  // namespace weir::backend

@@ -68,6 +68,13 @@ class Selector {
     Selector& selector_;
   };
 
+  /// One of a target's opcodes.
+  struct AnyOpcode {
+    template <typename Opcode>
+    AnyOpcode(Opcode opcode) : number(static_cast<uint8_t>(opcode)) {}  // NOLINT(*-explicit-*)
+    uint8_t number;
+  };
+
   /// Emits the instructions for any node that run() does not handle itself.
   virtual void selectNode(NodeId id) = 0;
   /// Emits a comparison and the Branch on it.
@@ -124,8 +131,12 @@ class Selector {
 
   /// The size of a `fill_raw` that is constant and short enough to be stored inline.
   std::optional<uint16_t> shortFillBytes(NodeId fill, uint32_t widestStore) const;
-  /// The value of a `fill_raw`, repeated over 64 bits, if it is a constant.
-  std::optional<int64_t> fillPattern(NodeId fill) const;
+  /// Such a fill, but for its memory operand. A constant is repeated over the immediate's 64 bits.
+  Emitted emitShortFill(AnyOpcode opcode, NodeId fill, uint16_t bytes);
+  /// `bitcast` moves a float into a general register.
+  void selectFillCall(NodeId fill, ValueId to, AnyOpcode bitcast, RegisterSet destroyed);
+  /// `address` gives the address of its memory operand.
+  void selectCopyCall(NodeId copy, AnyOpcode address, RegisterSet destroyed);
 
  private:
   struct Facts {
@@ -140,6 +151,7 @@ class Selector {
   void selectParameters();
   void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
   void selectRuntimeCall(NodeId id);
+  void selectStubCall(NodeId id, ValueId to, ValueId second, RegisterSet destroyed);
   void addEdgeArguments(Block& block);
 
   const Module& module_;

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "backend/registers.h"
@@ -36,6 +37,20 @@ struct ExitFrame {
   uintptr_t returnAddress;
 };
 
+/// Elements have 1, 2, 4 or 8 bytes, and each size has a stub to fill and one to copy. They take C
+/// arguments, never reach a safepoint, and keep all registers but a few that the target names.
+/// Addresses are aligned to the element's size, and counts are in elements.
+inline constexpr unsigned kElementSizes = 4;
+using FillFunction = void (*)(void* to, uint64_t value, size_t count);
+using CopyFunction = void (*)(void* to, const void* from, size_t count);
+
+/// Instructions among the stubs, for listings.
+struct Routine {
+  std::string name;
+  uint32_t offset;
+  uint32_t end;
+};
+
 /// Position-independent code, with the offset of each stub in it.
 struct Stubs {
   std::vector<uint8_t> bytes;
@@ -44,6 +59,9 @@ struct Stubs {
   uint32_t unwind = 0;            // Ends the innermost invocation, whose trap has been recorded.
   std::vector<uint32_t> runtime;  // By entry of the model.
   std::vector<uint32_t> runtimeWithFloats;
+  std::array<uint32_t, kElementSizes> fill{};  // By log2 of the element's size.
+  std::array<uint32_t, kElementSizes> copy{};
+  std::vector<Routine> routines;  // Those that fill and copy.
 };
 
 }  // namespace weir::backend

@@ -6,4 +6,5 @@ weir_library(weir_interp
     memory.cpp
     objects.cpp
     plan.cpp
+    ranges.cpp
   DEPENDS weir_ir)

@@ -118,7 +118,12 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::Init: return initialise(node, input(0), 0);
     case Op::InitArray: return initialise(node, input(0), input(1));
     case Op::Length: return lengthOf(node, input(0));
-    case Op::Fill: fill(id, node); return 0;
+    case Op::Fill:
+    case Op::FillChunk:
+    case Op::Copy:
+    case Op::CopyChunk: writeElements(id, node); return 0;
+    case Op::FillRaw: fillRaw(id, node); return 0;
+    case Op::CopyRaw: copyRaw(id, node); return 0;
     case Op::Publish:
     case Op::Acquire: return 0;
     case Op::Safepoint: poll(); return 0;
@@ -130,7 +135,7 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     default: break;
   }
   if (isAccess(node.op)) return accessObject(id, node);
-  if (isRawAccess(node.op)) return accessRaw(id, node);
+  if (isRawAccess(node.op)) return perform(rawOperation(id, node));
   if (isCheck(node.op)) {
     check(node);
     return 0;

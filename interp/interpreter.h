@@ -99,11 +99,16 @@ class Interpreter {
   bool isArray(int64_t object) const;
   int64_t lengthOf(const Node& node, int64_t array);
   int64_t accessObject(NodeId id, const Node& node);
-  void fill(NodeId id, const Node& node);
-  int64_t accessRaw(NodeId id, const Node& node);
+  Operation rawOperation(NodeId id, const Node& node) const;
   int64_t performWithBarriers(Operation operation);
   int64_t perform(const Operation& operation);
   void consultMonitor(const Operation& operation);
+
+  // Fills and copies: ranges.cpp.
+  void writeElements(NodeId id, const Node& node);
+  void requireRange(const Node& node, int64_t array, int64_t start, int64_t count);
+  void fillRaw(NodeId id, const Node& node);
+  void copyRaw(NodeId id, const Node& node);
 
   const FunctionPlan& running() const { return *frames_.back().plan; }
   int64_t valueOf(NodeId id) const {

@@ -61,7 +61,7 @@ LiveReferences::LiveReferences(const GcModel& model, const Function& function, c
         }
       };
       live.erase(id);
-      if (function[id].op == Op::Fill) addInputs();  // It polls between its stores.
+      if (isFillOrCopy(function[id].op)) addInputs();  // It polls between its stores.
       if (function[id].op == Op::Call || model.maySafepoint(function[id])) {
         across_[indexOf(id)].assign(live.begin(), live.end());
       }

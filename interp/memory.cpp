@@ -58,8 +58,8 @@ bool Location::compareAndSwap(uint64_t expected, uint64_t bits) const {
   });
 }
 
-void zeroMemory(uint64_t address, size_t size) {
-  std::memset(std::bit_cast<void*>(address), 0, size);
+void setMemory(uint64_t address, size_t size, uint8_t byte) {
+  std::memset(std::bit_cast<void*>(address), byte, size);
 }
 
 }  // namespace weir::interp

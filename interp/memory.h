@@ -18,6 +18,6 @@ struct Location {
   bool compareAndSwap(uint64_t expected, uint64_t bits) const;
 };
 
-void zeroMemory(uint64_t address, size_t size);
+void setMemory(uint64_t address, size_t size, uint8_t byte);
 
 }  // namespace weir::interp

@@ -10,34 +10,40 @@
 namespace weir::interp {
 namespace {
 
+// Shows up in the result of a program that reads an element before it is written.
+constexpr uint8_t kUnzeroedByte = 0x5D;
+
 Location headerOf(int64_t object) { return {static_cast<uint64_t>(object), 3}; }
 
 Location lengthSlot(const ObjectLayout& layout, int64_t array) {
   return {static_cast<uint64_t>(array) + layout.arrayLengthOffset, 2};
 }
 
-bool makesArray(const Node& node) { return node.op == Op::NewArray || node.op == Op::InitArray; }
 bool compares(Op op) { return op == Op::Cas || op == Op::CasElem || op == Op::CasRaw; }
 
 }  // namespace
 
 int64_t Interpreter::sizeOf(const Node& node, int64_t length) const {
-  if (!makesArray(node)) return running().module[node.structId()].size;
+  if (!node.makesArray()) return running().module[node.structId()].size;
   const int64_t end = model_.objects.arrayDataOffset + (length << model_.sizeShiftOf(node.storage));
   return static_cast<int64_t>(llvm::alignTo(end, model_.objects.alignment));
 }
 
 int64_t Interpreter::allocate(const Node& node) {
-  const int64_t length = makesArray(node) ? valueOf(node.in[0]) : 0;
+  const int64_t length = node.makesArray() ? valueOf(node.in[0]) : 0;
   require(length >= 0, node, TrapKind::Bounds);
   return initialise(node, run(plan_.body(model_.allocate), sizeOf(node, length)), length);
 }
 
 int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length) {
-  zeroMemory(memory, sizeOf(node, length));
-  if (makesArray(node)) lengthSlot(model_.objects, memory).store(length);
-  headerOf(memory).store(makesArray(node) ? model_.arrayTag(node.storage)
-                                          : running().module[node.structId()].tag);
+  setMemory(memory, sizeOf(node, length), 0);
+  if (node.isUnzeroed()) {
+    setMemory(memory + model_.objects.arrayDataOffset, length << model_.sizeShiftOf(node.storage),
+              kUnzeroedByte);
+  }
+  if (node.makesArray()) lengthSlot(model_.objects, memory).store(length);
+  headerOf(memory).store(node.makesArray() ? model_.arrayTag(node.storage)
+                                           : running().module[node.structId()].tag);
   return memory;
 }
 
@@ -82,44 +88,19 @@ int64_t Interpreter::accessObject(NodeId id, const Node& node) {
   return performWithBarriers(operation);
 }
 
-void Interpreter::fill(NodeId id, const Node& node) {
-  const llvm::ArrayRef<NodeId> inputs = running().function.inputs(id);
-  const int64_t length = lengthOf(node, valueOf(inputs[0]));
-  const int64_t from = valueOf(inputs[1]);
-  const int64_t to = valueOf(inputs[2]);
-  require(from >= 0 && from <= to && to <= length, node, TrapKind::Bounds);
-  const unsigned shift = model_.sizeShiftOf(node.storage);
-  for (int64_t index = from; index < to; ++index) {
-    performWithBarriers({.op = Op::StoreElem,
-                         .storage = node.storage,
-                         .sizeShift = shift,
-                         .isObject = true,
-                         .base = valueOf(inputs[0]),
-                         .offset = model_.objects.arrayDataOffset + (index << shift),
-                         .value = valueOf(inputs[3])});
-    if (running().lacksPolls()) poll();
-  }
-}
-
-int64_t Interpreter::accessRaw(NodeId id, const Node& node) {
+Interpreter::Operation Interpreter::rawOperation(NodeId id, const Node& node) const {
   const Function& function = running().function;
   const Values inputs = inputValues(id);
   const uint32_t indexAt = node.rawIndexPosition();
   const uint64_t index = node.hasRawIndex() ? inputs[indexAt] : 0;
-  Operation operation{.op = node.op,
-                      .storage = node.storage,
-                      .sizeShift = model_.rawSizeShiftOf(node.storage),
-                      .isObject = function[function.inputs(id)[0]].type == Type::Ref,
-                      .base = inputs[0],
-                      .offset = static_cast<int64_t>((index << node.indexShift()) + node.immediate),
-                      .expected = compares(node.op) ? inputs[1] : 0,
-                      .value = writesMemory(node.op) ? inputs[compares(node.op) ? 2 : 1] : 0};
-  if (node.op != Op::FillRaw) return perform(operation);
-  for (int64_t done = 0; done < inputs[2]; ++done) {
-    perform(operation);
-    operation.offset += int64_t{1} << operation.sizeShift;
-  }
-  return 0;
+  return {.op = node.op,
+          .storage = node.storage,
+          .sizeShift = model_.rawSizeShiftOf(node.storage),
+          .isObject = function[function.inputs(id)[0]].type == Type::Ref,
+          .base = inputs[0],
+          .offset = static_cast<int64_t>((index << node.indexShift()) + node.immediate),
+          .expected = compares(node.op) ? inputs[1] : 0,
+          .value = writesMemory(node.op) ? inputs[compares(node.op) ? 2 : 1] : 0};
 }
 
 /// Accesses a field or an element, with the barriers that the function lacks.

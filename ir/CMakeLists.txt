@@ -10,7 +10,6 @@ weir_library(weir_ir
     analysis/schedule.cpp
     analysis/verifier.cpp
     edit/cloner.cpp
-    edit/counted_loop.cpp
     edit/inliner.cpp
     edit/ssa_repair.cpp
     graph/builder.cpp

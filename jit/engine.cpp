@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <llvm/Support/MathExtras.h>
 
+#include "backend/cpu_models.h"
 #include "ir/graph/evaluate.h"
 #include "ir/name_table.h"
 #include "jit/code_memory.h"
@@ -36,6 +37,8 @@ struct Engine::State {
       case Kind::Function: return module[symbol.index].code.data();
       case Kind::Runtime: return stubCode + stubs.runtime[symbol.index];
       case Kind::RuntimeWithFloats: return stubCode + stubs.runtimeWithFloats[symbol.index];
+      case Kind::Fill: return stubCode + stubs.fill[symbol.index];
+      case Kind::Copy: return stubCode + stubs.copy[symbol.index];
       case Kind::Trap: break;
     }
     return stubCode + stubs.trap;
@@ -52,6 +55,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
   if (isForeign && target.createSimulator == nullptr) {
     return absl::UnimplementedError(fmt::format(
         "this host cannot run {} code", nameIn(backend::kArchitectureNames, cpu.architecture())));
+  }
+  if (cpu.architecture() == backend::kHostArchitecture) {
+    if (absl::Status status = backend::checkRunsOn(cpu, hostCpu()); !status.ok()) return status;
   }
   std::vector<RuntimeFunction> entries;
   for (const RuntimeEntry& entry : model.entries) {
@@ -127,6 +133,14 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::compile(Module& module,
 
 size_t Engine::visitRoots(void* thread, const RootVisitor& visitor) const {
   return visitFrameRoots(state_->codeMap, state_->model.refs, state_->anchorOf(thread), visitor);
+}
+
+const uint8_t* Engine::fillStub(unsigned sizeShift) const {
+  return state_->stubCode + state_->stubs.fill.at(sizeShift);
+}
+
+const uint8_t* Engine::copyStub(unsigned sizeShift) const {
+  return state_->stubCode + state_->stubs.copy.at(sizeShift);
 }
 
 CompiledModule::CompiledModule(Engine& engine) : engine_(engine) {}

@@ -78,6 +78,10 @@ class Engine {
   /// frames.
   size_t visitRoots(void* thread, const RootVisitor& visitor) const;
 
+  /// The code of a backend::FillFunction or CopyFunction for elements of 2^`sizeShift` bytes.
+  const uint8_t* fillStub(unsigned sizeShift) const;
+  const uint8_t* copyStub(unsigned sizeShift) const;
+
  private:
   friend class CompiledModule;
   struct State;
@@ -89,5 +93,8 @@ class Engine {
 /// Runs the pipeline on `module`, in place, and returns the disassembly of its functions.
 absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptions& options = {},
                                               backend::Cpu cpu = hostCpu());
+
+/// The disassembly of the stubs that fill and copy.
+absl::StatusOr<std::string> disassembleStubs(const GcModel& model, backend::Cpu cpu = hostCpu());
 
 }  // namespace weir

@@ -75,4 +75,10 @@ absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptio
   return text;
 }
 
+absl::StatusOr<std::string> disassembleStubs(const GcModel& model, backend::Cpu cpu) {
+  const auto target = targetFor(cpu.architecture());
+  if (!target.ok()) return target.status();
+  return backend::printStubs(**target, (*target)->emitStubs(model, {}, cpu));
+}
+
 }  // namespace weir

@@ -23,6 +23,10 @@ weir_library(weir_passes
     loops/insert_polls.cpp
     loops/loop_guards.cpp
     loops/optimize_loops.cpp
+    ranges/convert_loops.cpp
+    ranges/lower_chunk.cpp
+    ranges/skip_zeroing.cpp
+    ranges/split_into_chunks.cpp
     simplify/convert_to_selects.cpp
     simplify/divide_by_constant.cpp
     simplify/fold_nodes.cpp

@@ -14,6 +14,7 @@
 #include "passes/coalesce/combine_flags.h"
 #include "passes/loops/insert_polls.h"
 #include "passes/loops/optimize_loops.h"
+#include "passes/ranges/skip_zeroing.h"
 #include "passes/simplify/inline_calls.h"
 #include "passes/simplify/mark_leaf_calls.h"
 #include "passes/simplify/simplify.h"
@@ -31,7 +32,8 @@ constexpr std::array kPasses = {
     Pass{"checks", "split null, bounds and divisor checks off their operations", splitChecks},
     Pass{"simplify", "peepholes, value numbering, load forwarding, redundant checks and dead code",
          simplify},
-    Pass{"loops", "hoist, remove range checks, unroll and strip-mine", optimizeLoops},
+    Pass{"loops", "hoist, make fills, remove range checks, unroll and strip-mine", optimizeLoops},
+    Pass{"zeroing", "skip the zeroing of an array that is overwritten at once", skipZeroing},
     Pass{"polls", "poll in every loop and recursion", insertPolls, Stage::Source, Stage::Polled},
     Pass{"slow-paths", "give polls and allocations their cold edges", exposeSlowPaths,
          Stage::Polled, Stage::SlowPaths},

@@ -38,6 +38,12 @@ uint64_t entry(void* thread, uint64_t argument, uint64_t /*unused*/, uint64_t /*
   return (stateOf(thread).driver->*kSlowPath)(stateOf(thread), argument);
 }
 
+template <void (Driver::*kSlowPath)(ThreadState&, Address, size_t)>
+uint64_t entry(void* thread, uint64_t object, uint64_t offset, uint64_t count) {
+  (stateOf(thread).driver->*kSlowPath)(stateOf(thread), object + offset, count);
+  return 0;
+}
+
 uint64_t heal(void* thread, uint64_t value, uint64_t object, uint64_t offset) {
   return stateOf(thread).driver->heal(stateOf(thread), value, object, offset);
 }
@@ -77,6 +83,9 @@ RuntimeBindings Runtime::bindings() {
           {std::string(preset::kFlushSatb), entry<&Driver::flushSatb>},
           {std::string(preset::kEvacuate), entry<&Driver::evacuate>},
           {std::string(preset::kHeal), heal},
+          {std::string(preset::kLogRange), entry<&Driver::logRange>},
+          {std::string(preset::kHealRange), entry<&Driver::healRange>},
+          {std::string(preset::kResolveRange), entry<&Driver::resolveRange>},
           {std::string(preset::kLoadWeak), entry<&Driver::loadWeak>}};
 }
 

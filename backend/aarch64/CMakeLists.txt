@@ -4,11 +4,15 @@ pkg_check_modules(vixl REQUIRED IMPORTED_TARGET GLOBAL vixl)
 weir_library(weir_aarch64
   SOURCES
     assembler.cpp
+    copy_stubs.cpp
     cpu.cpp
     decode.cpp
     emit_control.cpp
+    emit_fill.cpp
     emit_memory.cpp
     emit_operations.cpp
+    fill_stores.cpp
+    fill_stubs.cpp
     select.cpp
     select_conditions.cpp
     select_memory.cpp

@@ -49,6 +49,8 @@ void ArmEmitter::emitInstruction(const Instruction& instruction) {
       as_.materialize(kScratch, immediate);
       return as_.blr(wide(kScratch));
     case CommonOpcode::CallRuntime: return emitRuntimeCall();
+    case CommonOpcode::CallFill: return emitStubCall(Symbol::Kind::Fill);
+    case CommonOpcode::CallCopy: return emitStubCall(Symbol::Kind::Copy);
     default:  // Copy. A 32-bit one clears the upper half, so it is needed even in place.
       if (bits() == 32) return as_.mov(general(0), general(1));
       return as_.copy(reg(0), reg(1));

@@ -59,20 +59,6 @@ void ArmEmitter::emitStore(const a64::MemOperand& to) {
   }
 }
 
-void ArmEmitter::emitFill() {
-  const a64::Register first = address();
-  const a64::Register left = wide(kScratch);
-  const Label next = newLabel();
-  const Label done = newLabel();
-  as_.mov(left, wide(reg(1)));
-  as_.jumpIfZero(left, true, done);
-  bind(next);
-  as_.sub(left, left, 1);
-  emitStore({first, left, a64::LSL, shiftOfSize()});
-  as_.jumpIfZero(left, false, next);
-  bind(done);
-}
-
 void ArmEmitter::emitExchange() {
   const a64::MemOperand slot(address());
   if (cpu().has(CpuFeature::Lse)) return as_.swpal(general(1), general(0), slot);

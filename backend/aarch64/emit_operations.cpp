@@ -31,7 +31,8 @@ void ArmEmitter::emitOperation() {
     case Opcode::LoadSigned: return as_.ldrsw(wide(reg(0)), memory());
     case Opcode::LoadPair: return as_.ldp(either(0), either(1), pairMemory());
     case Opcode::Store: return emitStore(memory());
-    case Opcode::Fill: return emitFill();
+    case Opcode::ShortFill: return emitShortFill();
+    case Opcode::Address: return emitAddress();
     case Opcode::StorePair: return as_.stp(either(0), either(1), pairMemory());
     case Opcode::Exchange: return emitExchange();
     case Opcode::CompareExchange: return emitCompareExchange();

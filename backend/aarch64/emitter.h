@@ -6,8 +6,8 @@
 
 namespace weir::backend::aarch64 {
 
-/// Frames, calls, moves and jumps are in emit_control.cpp, accesses in emit_memory.cpp, and all
-/// else in emit_operations.cpp.
+/// Frames, calls, moves and jumps are in emit_control.cpp, accesses in emit_memory.cpp, fills in
+/// emit_fill.cpp, and all else in emit_operations.cpp.
 class ArmEmitter final : public Emitter {
  public:
   ArmEmitter(const GcModel& model, const MachineFunction& function, const Allocation& allocation,
@@ -45,7 +45,9 @@ class ArmEmitter final : public Emitter {
 
   void emitLoad();
   void emitStore(const a64::MemOperand& to);
-  void emitFill();
+  void emitShortFill();
+  void emitAddress();
+  void emitStubCall(Symbol::Kind kind);
   void emitExchange();
   void emitCompareExchange();
   /// The memory operand without its displacement, in `spare` if it has an index.

@@ -46,7 +46,8 @@ enum class Opcode : uint8_t {
   StorePair,
   Exchange,         // def, use, memory.
   CompareExchange,  // expected, value, memory. Sets the flags.
-  Fill,             // value, count, memory.
+  ShortFill,        // A use or an immediate, repeated over `byteCount` bytes of memory.
+  Address,          // def, memory.
   OrderStores,
   OrderLoads,
   // use, flexible. Set the flags.

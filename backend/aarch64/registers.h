@@ -53,4 +53,10 @@ inline constexpr CallingConvention kConvention = {
 /// them is allocated, so a slow path asks nothing of the allocator.
 inline constexpr std::array kRuntimeArguments = {kScratch, kMoveScratch, kFloatScratch};
 
+/// What the stubs that fill and copy destroy, besides the scratch registers.
+inline constexpr RegisterSet kDestroyedByFill =
+    registersFrom(generalRegister(0), generalRegister(3));
+inline constexpr RegisterSet kDestroyedByCopy =
+    kDestroyedByFill | registersFrom(floatRegister(27), floatRegister(30));
+
 }  // namespace weir::backend::aarch64

@@ -56,6 +56,7 @@ void ArmSelector::selectNode(NodeId id) {
     case Op::GcState:
     case Op::LoadRaw: return selectLoad(id);
     case Op::StoreRaw: return selectStore(id);
+    case Op::CopyRaw: return selectCopyCall(id, Opcode::Address, kDestroyedByCopy);
     case Op::FillRaw: return selectFill(id);
     case Op::CasRaw:
     case Op::XchgRaw: return selectAtomic(id);

@@ -7,6 +7,7 @@
 
 #include <aarch64/assembler-aarch64.h>
 
+#include "backend/aarch64/fill_stores.h"
 #include "backend/aarch64/registers.h"
 #include "backend/aarch64/selector.h"
 
@@ -14,7 +15,7 @@ namespace weir::backend::aarch64 {
 
 void ArmSelector::addMemory(Emitted emitted, NodeId access, Role role) {
   const Node& n = node(access);
-  emitted->accessesMemory = !emitted->is(Opcode::Fill);
+  emitted->accessesMemory = !emitted->is(Opcode::Address);
   emitted->displacement = displacementOf(access);
   if (!isRawAccess(n.op)) return addBase(emitted, NodeId::None, role);
   const NodeId base = withoutNoOps(inputs(access)[0]);
@@ -92,7 +93,14 @@ void ArmSelector::selectStore(NodeId id) {
 }
 
 void ArmSelector::selectFill(NodeId id) {
-  addMemory(useOrZero(emit(Opcode::Fill, memoryType(id)), inputs(id)[1]).use(inputs(id)[2]), id);
+  const uint32_t widest = pairBytes(cpu().has(CpuFeature::SimdFill) ? kFloatScratch : kScratch);
+  if (const auto bytes = shortFillBytes(id, widest)) {
+    if (*bytes != 0) addMemory(emitShortFill(Opcode::ShortFill, id, *bytes), id);
+    return;
+  }
+  const ValueId address = newValue();
+  addMemory(emit(Opcode::Address, Type::I64).add({address, Role::Def}), id);
+  selectFillCall(id, address, Opcode::Bitcast, kDestroyedByFill);
 }
 
 void ArmSelector::selectAtomic(NodeId id) {

@@ -4,6 +4,7 @@
 
 #include "backend/aarch64/assembler.h"
 #include "backend/aarch64/hooks.h"
+#include "backend/aarch64/range_stubs.h"
 #include "backend/aarch64/registers.h"
 
 namespace weir::backend::aarch64 {
@@ -20,13 +21,15 @@ class StubEmitter {
  public:
   explicit StubEmitter(const GcModel& model) : model_(model) {}
 
-  Stubs run(llvm::ArrayRef<RuntimeFunction> entries) {
+  Stubs run(llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
     Stubs stubs;
     emitEnterAndTrap(stubs);
     for (size_t i = 0; i < entries.size(); ++i) {
       stubs.runtime.push_back(emitRuntimeStub(model_.entries[i], entries[i], false));
       stubs.runtimeWithFloats.push_back(emitRuntimeStub(model_.entries[i], entries[i], true));
     }
+    emitFillStubs(as_, labelCount_, cpu, stubs);
+    emitCopyStubs(as_, labelCount_, stubs);
     stubs.bytes = as_.finish();
     return stubs;
   }
@@ -164,8 +167,8 @@ class StubEmitter {
 
 }  // namespace
 
-Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu /*cpu*/) {
-  return StubEmitter(model).run(entries);
+Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
+  return StubEmitter(model).run(entries, cpu);
 }
 
 }  // namespace weir::backend::aarch64

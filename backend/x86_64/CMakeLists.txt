@@ -4,12 +4,14 @@ find_package(zydis REQUIRED)
 weir_library(weir_x86_64
   SOURCES
     assembler.cpp
+    copy_stubs.cpp
     cpu.cpp
     decode.cpp
     emit_control.cpp
     emit_fill.cpp
     emit_operations.cpp
     fill_stores.cpp
+    fill_stubs.cpp
     select.cpp
     stubs.cpp
     target.cpp

@@ -11,7 +11,9 @@ Cpu detectCpu() {
     const Host host;
     Cpu cpu;
     cpu.set(CpuFeature::Avx2, host.has(Host::tAVX2));
-    cpu.set(CpuFeature::Avx512, host.has(Host::tAVX512BW) && host.has(Host::tAVX512VL));
+    // Intel's processors from before AVX-VNNI slow down when they use the whole register.
+    cpu.set(CpuFeature::Avx512, host.has(Host::tAVX512BW) && host.has(Host::tAVX512VL) &&
+                                    (host.has(Host::tAMD) || host.has(Host::tAVX_VNNI)));
     cpu.set(CpuFeature::Bmi2, host.has(Host::tBMI2));
     if (host.has(Host::tENHANCED_REP)) {
       constexpr uint32_t kFsrmInEdx = 1U << 4;  // Xbyak has no name for it.

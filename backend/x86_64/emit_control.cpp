@@ -53,6 +53,8 @@ void X86Emitter::emitInstruction(const Instruction& instruction) {
     case CommonOpcode::Call: return callFunction(instruction, frameSize_);
     case CommonOpcode::CallHost: as_.mov(rax, instruction.immediate); return as_.call(rax);
     case CommonOpcode::CallRuntime: return emitRuntimeCall();
+    case CommonOpcode::CallFill: return emitStubCall(Symbol::Kind::Fill);
+    case CommonOpcode::CallCopy: return emitStubCall(Symbol::Kind::Copy);
     default:  // Copy. A 32-bit one clears the upper half, so it is needed even in place.
       if (bits() == 32) return as_.mov(general(0), general(1));
       return copy(reg(0), reg(1));

@@ -1,5 +1,4 @@
-#include <bit>
-
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include "backend/x86_64/emitter.h"
@@ -9,9 +8,7 @@
 namespace weir::backend::x86_64 {
 namespace {
 
-// A broadcast takes two instructions or more, so it does not pay for this few elements.
-constexpr uint32_t kMostScalarStores = 3;
-// Nor do 32-byte stores pay for their `vzeroupper` below this.
+// 32-byte stores do not pay for their `vzeroupper` below this.
 constexpr uint32_t kLeastBytesForUpperHalf = 64;
 
 }  // namespace
@@ -58,14 +55,47 @@ void X86Emitter::emitShortFill() {
   filler.release();
 }
 
-void X86Emitter::emitLongFill() {
-  as_.rep();
-  switch (bits()) {
-    case 8: return as_.stosb();
-    case 16: return as_.stosw();
-    case 32: return as_.stosd();
-    default: return as_.stosq();
+// The masked stores are hardly longer than a call, and leave the caller its registers.
+void X86Emitter::emitMaskedFill() {
+  const unsigned shift = sizeShift(current_->type, 0);
+  const LongFill slow = longFills_.emplace_back(LongFill{current_, newLabel(), newLabel()});
+  as_.cmp(wide(reg(1)), kMaskedFillBytes >> shift);
+  as_.jumpIf(kAbove, slow.start);
+  Register value = reg(0);
+  if (isFloat(current_->type)) copy(value = kMaskTemporaries[0], reg(0));
+  VectorFiller filler(as_, cpu(), kUpperVector, 64);
+  filler.broadcast(value, shift);
+  filler.storeMasked(memory().getRegExp(), reg(1), shift, kMaskTemporaries);
+  bind(slow.done);
+}
+
+void X86Emitter::emitSlowPaths() {
+  using Xbyak::util::rsp;
+  const auto [value, address] = kMaskTemporaries;
+  llvm::SmallVector<Register, 8> kept;
+  for (const Register each : kDestroyedByFill) kept.push_back(each);
+  for (const LongFill& slow : longFills_) {
+    current_ = slow.instruction;
+    operands_ = function().operandsOf(*current_);
+    bind(slow.start);
+    as_.lea(wide(address), memory());
+    copy(value, reg(0));
+    if (redZone_ != 0) as_.sub(rsp, redZone_);
+    for (const Register each : kept) as_.push(wide(each));
+    copy(kRdx, reg(1));
+    copy(kRdi, address);
+    copy(kRsi, value);
+    call({Symbol::Kind::Fill, sizeShift(current_->type, 0)});
+    for (const Register each : llvm::reverse(kept)) as_.pop(wide(each));
+    if (redZone_ != 0) as_.add(rsp, redZone_);
+    emitJump(slow.done);
   }
+}
+
+void X86Emitter::emitStubCall(Symbol::Kind kind) {
+  if (redZone_ != 0) as_.sub(Xbyak::util::rsp, redZone_);
+  call({kind, static_cast<uint32_t>(current_->immediate)});
+  if (redZone_ != 0) as_.add(Xbyak::util::rsp, redZone_);
 }
 
 }  // namespace weir::backend::x86_64

@@ -70,7 +70,7 @@ void X86Emitter::emitOperation() {
     case Opcode::Decode: return emitRecoding();
     case Opcode::Store: return emitStore();
     case Opcode::ShortFill: return emitShortFill();
-    case Opcode::LongFill: return emitLongFill();
+    case Opcode::MaskedFill: return emitMaskedFill();
     case Opcode::Exchange: copy(reg(0), reg(1)); return as_.xchg(memory(), general(0));
     case Opcode::CompareExchange: as_.lock(); return as_.cmpxchg(memory(), general(0));
     case Opcode::Compare:

@@ -14,6 +14,13 @@ class X86Emitter final : public Emitter {
              Cpu cpu);
 
  private:
+  /// A MaskedFill that turned out too long for its masks.
+  struct LongFill {
+    const Instruction* instruction;
+    Label start;
+    Label done;
+  };
+
   void bind(Label label) override { as_.bind(label); }
   void alignLoop() override { as_.alignLoop(); }
   void emitJump(Label target) override { as_.jumpIf(kAlways, target); }
@@ -21,6 +28,7 @@ class X86Emitter final : public Emitter {
   void emitMove(const Move& move, bool keepFlags) override;
   void emitUnlinkedCall() override;
   void emitInstruction(const Instruction& instruction) override;
+  void emitSlowPaths() override;
   std::vector<uint8_t> finish() override { return as_.finish(); }
   uint32_t offsetOf(Label label) const override { return as_.offsetOf(label); }
 
@@ -49,7 +57,8 @@ class X86Emitter final : public Emitter {
   void emitLoad();
   void emitStore();
   void emitShortFill();
-  void emitLongFill();
+  void emitMaskedFill();
+  void emitStubCall(Symbol::Kind kind);
   void emitComparison();
   void emitSet();
   void emitSelect();
@@ -69,6 +78,7 @@ class X86Emitter final : public Emitter {
   Assembler as_;
   const Instruction* current_ = nullptr;
   llvm::ArrayRef<Operand> operands_;
+  std::vector<LongFill> longFills_;
   uint32_t frameSize_;    // From the stack pointer up to the frame's base.
   uint32_t redZone_ = 0;  // Bytes of slots that lie below the stack pointer.
 };

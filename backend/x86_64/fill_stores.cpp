@@ -1,12 +1,16 @@
 #include "backend/x86_64/fill_stores.h"
 
+#include "backend/x86_64/registers.h"
+
 namespace weir::backend::x86_64 {
 
 using Xbyak::util::ptr;
 
 Xbyak::Xmm VectorFiller::view(uint32_t width) const {
   if (width <= 16) return xmmOf(vector_);
-  return Xbyak::Ymm(static_cast<int>(hardwareNumber(vector_)));
+  const auto number = static_cast<int>(hardwareNumber(vector_));
+  if (width == 32) return Xbyak::Ymm(number);
+  return Xbyak::Zmm(number);
 }
 
 void VectorFiller::clear() {
@@ -15,6 +19,14 @@ void VectorFiller::clear() {
 }
 
 void VectorFiller::broadcast(Register from, unsigned shift) {
+  if (width_ == 64) {
+    switch (shift) {
+      case 0: return as_.vpbroadcastb(view(width_), wide(from).cvt8());
+      case 1: return as_.vpbroadcastw(view(width_), wide(from).cvt16());
+      case 2: return as_.vpbroadcastd(view(width_), wide(from).cvt32());
+      default: return as_.vpbroadcastq(view(width_), wide(from));
+    }
+  }
   const Xbyak::Xmm low = xmmOf(vector_);
   if (classOf(from) == RegisterClass::General) {
     shift == 3 ? as_.movq(low, wide(from)) : as_.movd(low, wide(from).cvt32());
@@ -43,6 +55,40 @@ void VectorFiller::store(const Xbyak::RegExp& address, uint32_t width) {
     case 8: return isVex ? as_.vmovlps(ptr[address], from) : as_.movlps(ptr[address], from);
     default: return isVex ? as_.vmovups(ptr[address], from) : as_.movups(ptr[address], from);
   }
+}
+
+// One mask serves three stores: at the start, at the end, and half way. Up to one vector they are
+// the same store, and beyond that the mask is full.
+void VectorFiller::storeMasked(const Xbyak::RegExp& start, Register count, unsigned shift,
+                               std::array<Register, 2> temporaries) {
+  using Xbyak::util::k1;
+  const Xbyak::Reg64 first = wide(temporaries[0]);
+  const Xbyak::Reg64 rest = wide(temporaries[1]);
+  const auto storeAt = [&](const Xbyak::RegExp& address) {
+    const Xbyak::Address to = ptr[address] | k1;
+    switch (shift) {
+      case 0: return as_.vmovdqu8(to, view(width_));
+      case 1: return as_.vmovdqu16(to, view(width_));
+      case 2: return as_.vmovdqu32(to, view(width_));
+      default: return as_.vmovdqu64(to, view(width_));
+    }
+  };
+  as_.mov(rest, -1);
+  as_.bzhi(rest, rest, wide(count));
+  as_.kmovq(k1, rest);
+  as_.xor_(first.cvt32(), first.cvt32());
+  as_.mov(rest.cvt32(), wide(count).cvt32());
+  as_.sub(rest.cvt32(), width_ >> shift);
+  as_.cmovb(rest.cvt32(), first.cvt32());
+  as_.lea(first, ptr[start]);
+  storeAt(first);
+  storeAt(first + rest * (1 << shift));
+  as_.shr(rest.cvt32(), 1);
+  storeAt(first + rest * (1 << shift));
+}
+
+void VectorFiller::copyTo(const Xbyak::Reg32& to) {
+  width_ > 16 ? as_.vmovd(to, xmmOf(vector_)) : as_.movd(to, xmmOf(vector_));
 }
 
 void VectorFiller::release() {

@@ -10,7 +10,8 @@ namespace weir::backend::x86_64 {
 /// Writes one vector register, and stores from it.
 class VectorFiller {
  public:
-  /// `width` is the most bytes that will be stored at once.
+  /// `width` is the most bytes that will be stored at once. For 64, `vector` is one of the
+  /// upper 16.
   VectorFiller(Xbyak::CodeGenerator& as, Cpu cpu, Register vector, uint32_t width)
       : as_(as), hasAvx2_(cpu.has(CpuFeature::Avx2)), vector_(vector), width_(width) {}
 
@@ -20,6 +21,10 @@ class VectorFiller {
   void broadcast(Register from, unsigned shift);
   /// `width` is at least 4.
   void store(const Xbyak::RegExp& address, uint32_t width);
+  /// Stores `count` elements of 2^`shift` bytes, at most kMaskedFillBytes in all, with no branch.
+  void storeMasked(const Xbyak::RegExp& start, Register count, unsigned shift,
+                   std::array<Register, 2> temporaries);
+  void copyTo(const Xbyak::Reg32& to);
   /// Must follow the last store: SSE code runs slowly while the upper halves are in use.
   void release();
 

@@ -31,6 +31,17 @@ inline constexpr RegisterFacts kRegisters = {
 /// The widest store that is worth making without a mask.
 constexpr uint32_t vectorBytes(Cpu cpu) { return cpu.has(CpuFeature::Avx2) ? 32 : 16; }
 
+/// Whether fills of up to kMaskedFillBytes use AVX-512's masks.
+constexpr bool fillsWithMasks(Cpu cpu) {
+  return cpu.has(CpuFeature::Avx512) && cpu.has(CpuFeature::Bmi2) &&
+         !cpu.has(CpuFeature::FillTable);
+}
+inline constexpr uint32_t kMaskedFillBytes = 192;
+/// Those that the allocator takes last, and that no stub uses.
+inline constexpr std::array kMaskTemporaries = {generalRegister(10), generalRegister(11)};
+/// Never allocated, and needs no `vzeroupper`.
+inline constexpr Register kUpperVector = floatRegister(16);
+
 inline constexpr std::array kGeneralArguments = {
     kRdi, kRsi, kRdx, kRcx, generalRegister(8), generalRegister(9)};
 inline constexpr std::array kFloatArguments = {floatRegister(0), floatRegister(1), floatRegister(2),
@@ -44,5 +55,10 @@ inline constexpr CallingConvention kConvention = {
     .floatResult = floatRegister(0),
     .thread = kThread,
 };
+
+/// What the stubs that fill and copy destroy, besides the scratch registers and those of AVX-512.
+inline constexpr RegisterSet kDestroyedByFill = {kRax, kRcx, kRdx, kRsi, kRdi};
+inline constexpr RegisterSet kDestroyedByCopy =
+    kDestroyedByFill | RegisterSet{floatRegister(11), floatRegister(12), floatRegister(13)};
 
 }  // namespace weir::backend::x86_64

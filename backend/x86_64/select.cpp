@@ -75,6 +75,7 @@ class X86Selector final : public Selector {
       case Op::LoadRaw: return addMemory(emit(Opcode::Load, memoryType(id)).def(id), id, Role::Use);
       case Op::StoreRaw: return selectStore(id);
       case Op::FillRaw: return selectFill(id);
+      case Op::CopyRaw: return selectCopyCall(id, Opcode::Lea, kDestroyedByCopy);
       case Op::CasRaw:
       case Op::XchgRaw: return selectAtomic(id);
       case Op::Publish:
@@ -222,29 +223,21 @@ class X86Selector final : public Selector {
   }
 
   void selectFill(NodeId id) {
-    const llvm::ArrayRef<NodeId> in = inputs(id);
     if (const auto bytes = shortFillBytes(id, vectorBytes(cpu()))) {
-      if (*bytes == 0) return;
-      const Emitted fill = emit(Opcode::ShortFill, memoryType(id));
-      fill->byteCount = *bytes;
-      const std::optional<int64_t> pattern = fillPattern(id);
-      return addMemory(pattern ? fill.immediate(*pattern) : fill.use(in[1]), id, Role::Use);
+      if (*bytes != 0) addMemory(emitShortFill(Opcode::ShortFill, id, *bytes), id, Role::Use);
+      return;
+    }
+    if (fillsWithMasks(cpu()) && node(inputs(id)[2]).op != Op::Const &&
+        llvm::isInt<32>(node(id).immediate + kMaskedFillBytes)) {
+      const Emitted fill =
+          emit(Opcode::MaskedFill, memoryType(id)).use(inputs(id)[1]).use(inputs(id)[2]);
+      addMemory(fill.clobber(kMaskTemporaries[0]).clobber(kMaskTemporaries[1]), id, Role::Use);
+      fill->accessesMemory = false;  // Not if the count is 0, so it is no null check.
+      return;
     }
     const ValueId address = newValue();
     addMemory(emit(Opcode::Lea, Type::I64).add({address, Role::Def}), id, Role::Use);
-    ValueId value = ValueId::None;
-    if (const Type type = node(in[1]).type; isFloat(type)) {
-      value = newValue();
-      emit(Opcode::Bitcast, widthOf(type)).add({value, Role::Def}).use(in[1]);
-    } else {
-      value = valueOf(in[1]);
-    }
-    emit(Opcode::LongFill, memoryType(id))
-        .add({address, Role::Use, kRdi, true})
-        .add({value, Role::Use, kRax, true})
-        .use(in[2], kRcx)
-        .clobber(kRdi)
-        .clobber(kRcx);
+    selectFillCall(id, address, Opcode::Bitcast, kDestroyedByFill);
   }
 
   void selectAtomic(NodeId id) {

@@ -2,6 +2,7 @@
 
 #include "backend/x86_64/assembler.h"
 #include "backend/x86_64/hooks.h"
+#include "backend/x86_64/range_stubs.h"
 #include "backend/x86_64/registers.h"
 
 namespace weir::backend::x86_64 {
@@ -11,13 +12,15 @@ class StubEmitter : public Assembler {
  public:
   explicit StubEmitter(const GcModel& model) : Assembler(4096), model_(model) {}
 
-  Stubs run(llvm::ArrayRef<RuntimeFunction> entries) {
+  Stubs run(llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
     Stubs stubs;
     emitEnterAndTrap(stubs);
     for (size_t i = 0; i < entries.size(); ++i) {
       stubs.runtime.push_back(emitRuntimeStub(model_.entries[i], entries[i], false));
       stubs.runtimeWithFloats.push_back(emitRuntimeStub(model_.entries[i], entries[i], true));
     }
+    emitFillStubs(*this, cpu, stubs);
+    emitCopyStubs(*this, cpu, stubs);
     ready();
     stubs.bytes = finish();
     return stubs;
@@ -128,8 +131,8 @@ class StubEmitter : public Assembler {
 
 }  // namespace
 
-Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu /*cpu*/) {
-  return StubEmitter(model).run(entries);
+Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
+  return StubEmitter(model).run(entries, cpu);
 }
 
 }  // namespace weir::backend::x86_64

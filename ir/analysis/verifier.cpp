@@ -203,10 +203,13 @@ class Verifier {
 
 Stage lastStageOf(const Node& node) {
   switch (node.op) {
-    case Op::Fill: return Stage::Source;
+    case Op::Fill:
+    case Op::Copy: return Stage::Source;
     case Op::New:
     case Op::NewArray:
     case Op::Safepoint: return Stage::Polled;
+    case Op::FillChunk:
+    case Op::CopyChunk:
     case Op::Length:
     case Op::Barrier:
     case Op::Init:

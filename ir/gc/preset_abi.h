@@ -79,4 +79,13 @@ inline constexpr std::string_view kHeal = "heal";
 /// the object, kept alive and resolved.
 inline constexpr std::string_view kLoadWeak = "load_weak";
 
+// Leaf entries for the `count` reference slots of `object` from `offset`: (object, offset, count).
+
+/// Logs what each holds, as the SATB barrier would. It leaves the thread's cursor where it is.
+inline constexpr std::string_view kLogRange = "log_range";
+/// Heals each that refers to the collection set.
+inline constexpr std::string_view kHealRange = "heal_range";
+/// Heals each whose object already has a copy.
+inline constexpr std::string_view kResolveRange = "resolve_range";
+
 }  // namespace weir::preset

@@ -17,7 +17,7 @@ namespace weir {
 /// How far a function has been lowered. Each stage includes the ones before it.
 enum class Stage : uint8_t {
   Source,
-  Polled,     // No fills remain, and every loop and recursion polls.
+  Polled,     // Fills and copies are in chunks, and every loop and recursion polls.
   SlowPaths,  // Polls and allocations show their slow paths.
   Barriers,   // Accesses have their barriers.
   Expanded,   // Only what a back end selects remains.

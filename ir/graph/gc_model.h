@@ -25,7 +25,12 @@ enum class BarrierSite : uint8_t {
   LoadedWeakRef,   // (value, object, offset) -> value
   RefCas,          // (swapped, object, offset, expected, value) -> swapped
   RefComparison,   // (same, a, b) -> same
-  BatchStep,       // Never inserted: batching puts it in place of another barrier.
+  // (object, offset, count): once for all the references of a fill or a copy, in place of the sites
+  // for one slot. The count may be 0.
+  BeforeRangeLoad,  // Leaves the slots holding references that are fit to be stored as they are.
+  BeforeRangeStore,
+  AfterRangeStore,
+  BatchStep,  // Never inserted: batching puts it in place of another barrier.
 };
 
 /// The facts that allow a barrier to be dropped. docs/barriers.md has the argument for each.

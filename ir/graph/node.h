@@ -27,6 +27,7 @@ struct Node {
   static constexpr uint8_t kLeavesLoop = 2;
   static constexpr uint8_t kBounded = 4;
   static constexpr uint8_t kLeaf = 1;
+  static constexpr int64_t kUnzeroed = 1;
 
   Op op = Op::Dead;
   Type type = Type::Void;
@@ -48,6 +49,9 @@ struct Node {
   unsigned indexShift() const { return variant; }
   bool isChecked() const { return hasEffect(op, OpInfo::kChecked) && variant != kUnchecked; }
 
+  bool makesArray() const { return op == Op::NewArray || op == Op::InitArray; }
+  /// Whether a new array's elements hold anything at all until they are written.
+  bool isUnzeroed() const { return makesArray() && immediate == kUnzeroed; }
   /// Whether a call is known never to reach a safepoint.
   bool isLeafCall() const { return op == Op::Call && variant == kLeaf; }
 

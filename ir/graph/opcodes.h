@@ -82,6 +82,9 @@ constexpr bool writesMemory(Op op) { return hasEffect(op, OpInfo::kWritesMemory)
 /// Whether the opcode accesses one field or one element.
 constexpr bool isAccess(Op op) { return hasEffect(op, OpInfo::kHeapSlot); }
 constexpr bool isElementAccess(Op op) { return hasEffect(op, OpInfo::kIndexed); }
+/// Whether the opcode is the part of a fill or a copy that one set of barriers covers.
+constexpr bool isChunk(Op op) { return op == Op::FillChunk || op == Op::CopyChunk; }
+constexpr bool isFillOrCopy(Op op) { return op == Op::Fill || op == Op::Copy; }
 constexpr bool isRawAccess(Op op) { return infoOf(op).subject == Subject::Address; }
 /// Whether the value is at hand everywhere, and so has no place in a schedule.
 constexpr bool isUbiquitous(Op op) { return op == Op::Const || op == Op::Thread; }

@@ -125,6 +125,9 @@ std::optional<TypeError> Signature::checkVariant(Type generic) const {
                               typeName(generic)));
     }
   }
+  if (node_.isUnzeroed() && node_.storage == Type::Ref) {
+    return fail("an array of references cannot be unzeroed, as the collector reads it");
+  }
   if (node_.op == Op::GcFlag && !std::has_single_bit(node_.mask())) {
     return fail("'gc.flag' reads exactly one flag");
   }

@@ -35,11 +35,15 @@ constexpr BarrierRow kSatb{"satb",
 
 constexpr uint32_t kSmallestPage = 4096;
 constexpr StateMask kWeakMask = kMarking | kHasForwarded | kWeakRoots;
+constexpr BarrierRow kSatbRange{
+    "satb_range", "SATB", BarrierSite::BeforeRangeStore, kMarking, {.onFreshObject = true}};
 
 constexpr std::array kShenandoah = {
     BarrierRow{"lrb", "LRB", BarrierSite::LoadedRef, kHasForwarded, {.onNullTest = true}},
     BarrierRow{"weak", "LRB", BarrierSite::LoadedWeakRef, kWeakMask},
     BarrierRow{"cas", "LRB", BarrierSite::RefCas, kHasForwarded},
+    BarrierRow{"lrb_range", "LRB", BarrierSite::BeforeRangeLoad, kHasForwarded},
+    kSatbRange,
     kSatb,
 };
 
@@ -50,6 +54,8 @@ constexpr std::array kBrooks = {
     BarrierRow{"acmp", "WB", BarrierSite::RefComparison, kHasForwarded},
     BarrierRow{"weak", "WB", BarrierSite::LoadedWeakRef, kWeakMask},
     BarrierRow{"cas", "WB", BarrierSite::RefCas, kHasForwarded},
+    BarrierRow{"rb_range", "WB", BarrierSite::BeforeRangeLoad, kHasForwarded},
+    kSatbRange,
     kSatb,
 };
 
@@ -97,6 +103,10 @@ void describeLayout(GcModel& model) {
       {std::string(kHeal), {Type::Ref, Type::Ref, Type::I64}, Type::Ref, false},
       {std::string(kLoadWeak), {Type::Ref}, Type::Ref, false},
   };
+  for (const std::string_view name : {kLogRange, kHealRange, kResolveRange}) {
+    model.entries.push_back(
+        {std::string(name), {Type::Ref, Type::I64, Type::I64}, Type::Void, false});
+  }
 }
 
 void readBodies(GcModel& model) {

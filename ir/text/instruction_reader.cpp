@@ -258,6 +258,8 @@ class InstructionReader {
   void readAttribute() {
     if (hasEffect(node_.op, OpInfo::kChecked) && tokens_.acceptWord("unchecked")) {
       node_.variant = Node::kUnchecked;
+    } else if (node_.makesArray() && tokens_.acceptWord("unzeroed")) {
+      node_.immediate = Node::kUnzeroed;
     } else if (node_.op == Op::Call && tokens_.acceptWord("leaf")) {
       node_.variant = Node::kLeaf;
     } else if (node_.op == Op::Branch && tokens_.acceptWord("bounded")) {

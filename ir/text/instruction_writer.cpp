@@ -49,6 +49,7 @@ void writeAddress(std::string& out, const Node& node, llvm::function_ref<void(si
 
 void writeAttributes(std::string& out, const Node& node) {
   if (hasEffect(node.op, OpInfo::kChecked) && !node.isChecked()) out += ", unchecked";
+  if (node.isUnzeroed()) out += ", unzeroed";
   if (node.isLeafCall()) out += ", leaf";
   if (node.isBounded()) out += ", bounded";
   if (node.op == Op::Barrier && node.guard() != Guard::Flag) {

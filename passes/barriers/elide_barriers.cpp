@@ -112,6 +112,8 @@ class Elider {
         for (const NodeId phi : function_[edge.region].phis)
           escape(function_.inputs(phi)[edge.index]);
       }
+    } else if (isChunk(node.op)) {
+      if (node.op == Op::FillChunk) escape(function_.inputs(id).back());
     } else if (!isCheck(node.op) && node.op != Op::Length && node.op != Op::Same) {
       llvm::for_each(function_.inputs(id).drop_front(isAccess(node.op) ? 1 : 0), escape);
     }

@@ -5,6 +5,7 @@
 #include "ir/analysis/frequencies.h"
 #include "ir/analysis/schedule.h"
 #include "ir/graph/access.h"
+#include "ir/graph/range_access.h"
 #include "passes/barriers/object_size.h"
 #include "passes/simplify/split_checks.h"
 
@@ -20,6 +21,7 @@ class BarrierInserter {
     if (has(BarrierSite::RefComparison)) guardComparisons();
     for (const NodeId id : function_.nodeIds()) {
       if (isAccess(function_[id].op)) guardAccess(id);
+      if (isChunk(function_[id].op)) guardChunk(id);
     }
   }
 
@@ -79,6 +81,34 @@ class BarrierInserter {
       builder_.insertAfter(id);
     }
     if (access.writes()) apply(BarrierSite::AfterRefStore, {object, offset, value});
+  }
+
+  // The source may be the written array, so it is resolved once that has been copied.
+  void guardChunk(NodeId id) {
+    const RangeAccess range(function_[id].op);
+    const bool holdsReferences = function_[id].storage == Type::Ref;
+    llvm::SmallVector<NodeId, 5> inputs(function_.inputs(id));
+    const auto filter = [&](BarrierSite site, size_t at) {
+      inputs[at] = apply(site, {inputs[at]});
+    };
+    const auto applyToRange = [&](BarrierSite site, size_t array, size_t start) {
+      if (!holdsReferences || !has(site)) return;
+      apply(site, {inputs[array], buildElementOffset(model_, builder_, Type::Ref, inputs[start]),
+                   builder_.unary(Op::Zext, Type::I64, inputs[range.extent])});
+    };
+    isFieldAccess_ = false;
+    builder_.insertBefore(id);
+    filter(BarrierSite::WrittenObject, range.array);
+    if (range.copies) {
+      filter(BarrierSite::ReadObject, RangeAccess::kSource);
+      applyToRange(BarrierSite::BeforeRangeLoad, RangeAccess::kSource, RangeAccess::kSourceStart);
+    } else if (holdsReferences && !function_[inputs[RangeAccess::kValue]].isConstant(0)) {
+      filter(BarrierSite::StoredRef, RangeAccess::kValue);
+    }
+    applyToRange(BarrierSite::BeforeRangeStore, range.array, range.start);
+    function_.setInputs(id, inputs);
+    builder_.insertAfter(id);
+    applyToRange(BarrierSite::AfterRangeStore, range.array, range.start);
   }
 
   bool comparesObjects(const Node& node) const {

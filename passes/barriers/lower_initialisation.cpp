@@ -4,7 +4,8 @@
 
 #include <bitset>
 
-#include "ir/edit/counted_loop.h"
+#include <llvm/Support/MathExtras.h>
+
 #include "passes/barriers/object_size.h"
 
 namespace weir {
@@ -71,13 +72,16 @@ NodeId lowerInitialisation(const Module& module, Builder& builder, NodeId id) {
   const GcModel& model = module.model();
   const NodeId memory = node.in[0];
   const NodeId length = node.in[1];
-  const NodeId size = buildObjectSize(module, builder, node, length);
+  const NodeId zeroedSize =
+      node.isUnzeroed()
+          ? builder.constant(Type::I64, llvm::alignTo<kWordSize>(model.objects.arrayDataOffset))
+          : buildObjectSize(module, builder, node, length);
   const uint32_t tag =
       node.op == Op::Init ? module[node.structId()].tag : model.arrayTag(node.storage);
 
   builder.storeRaw(Type::I64, memory, 0, builder.constant(Type::I64, tag));
   NodeId lastStore = id;
-  if (const Node bytes = function[size];
+  if (const Node bytes = function[zeroedSize];
       bytes.op == Op::Const && bytes.immediate <= kLargestUnrolledObject) {
     UnsetBytes unset;
     unset.set(0, node.op == Op::Init ? model.objects.headerSize : bytes.immediate, true);
@@ -89,10 +93,8 @@ NodeId lowerInitialisation(const Module& module, Builder& builder, NodeId id) {
     lastStore = takeFollowingStores(model, function, id, unset);
     zeroUnsetBytes(builder, memory, bytes.immediate, unset);
   } else {
-    const NodeId zero = builder.constant(Type::I64, 0);
-    insertCountedLoop(builder, id, builder.binary(Op::Add, memory, kWordSize),
-                      builder.binary(Op::Add, memory, size), kWordSize,
-                      [&](NodeId word) { builder.storeRaw(Type::I64, word, 0, zero); });
+    const NodeId words = builder.binary(Op::Add, builder.binary(Op::Shr, zeroedSize, 3), -1);
+    builder.fillRaw(Type::I64, memory, kWordSize, builder.constant(Type::I64, 0), words);
   }
   if (length != NodeId::None)
     builder.storeRaw(Type::I32, memory, model.objects.arrayLengthOffset, length);

@@ -6,6 +6,7 @@
 #include "passes/barriers/element_index.h"
 #include "passes/barriers/lower_initialisation.h"
 #include "passes/barriers/merge_stores.h"
+#include "passes/ranges/lower_chunk.h"
 
 namespace weir {
 namespace {
@@ -69,7 +70,8 @@ bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
 void lowerObjects(const Module& module, Function& function) {
   Builder builder(function);
   const auto needsLowering = [](const Node& node) {
-    return isAccess(node.op) || node.op == Op::Length || isInitialisation(node.op);
+    return isAccess(node.op) || isChunk(node.op) || node.op == Op::Length ||
+           isInitialisation(node.op);
   };
   const std::vector<NodeId> sites = findSitesBackwards(function, needsLowering);
   const EarlierIndexes earlier(function, sites);
@@ -85,6 +87,8 @@ void lowerObjects(const Module& module, Function& function) {
     if (function[id].op == Op::Length) {
       result =
           builder.loadRaw(Type::I32, function[id].in[0], module.model().objects.arrayLengthOffset);
+    } else if (isChunk(function[id].op)) {
+      lowerChunk(module.model(), builder, id);
     } else if (isInitialisation(function[id].op)) {
       result = lowerInitialisation(module, builder, id);
     } else {

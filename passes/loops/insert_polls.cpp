@@ -7,25 +7,11 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/analysis/frequencies.h"
-#include "ir/edit/counted_loop.h"
-#include "ir/edit/sites.h"
+#include "ir/graph/builder.h"
+#include "passes/ranges/split_into_chunks.h"
 #include "passes/simplify/split_checks.h"
 
 namespace weir {
-namespace {
-
-void lowerFill(Builder& builder, NodeId fill) {
-  Function& function = builder.function();
-  const Type element = function[fill].storage;
-  const llvm::SmallVector<NodeId, 4> inputs(function.inputs(fill));
-  insertCountedLoop(builder, fill, inputs[1], inputs[2], 1, [&](NodeId index) {
-    builder.emit({.op = Op::StoreElem, .storage = element, .variant = Node::kUnchecked},
-                 {inputs[0], index, inputs[3]});
-  });
-  function.remove(fill);
-}
-
-}  // namespace
 
 namespace {
 
@@ -45,11 +31,8 @@ RegionId boundedHeader(const Function& function, const Cfg& cfg, RegionId region
 void insertPolls(const Module& module, Function& function) {
   splitChecks(module, function);
   ensureFrequencies(function);
+  splitIntoChunks(module, function);
   Builder builder(function);
-  for (const NodeId fill :
-       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Fill; })) {
-    lowerFill(builder, fill);
-  }
 
   const Cfg cfg(function);
   IdVector<RegionId, uint8_t> polls(function.regionCount());

@@ -4,6 +4,7 @@
 
 #include "ir/analysis/frequencies.h"
 #include "passes/loops/fast_loop.h"
+#include "passes/ranges/convert_loops.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_checks.h"
 
@@ -80,6 +81,11 @@ void optimizeLoops(const Module& module, Function& function) {
     cfg = Cfg(function);
     loops = Loops(function, cfg);
     simpleLoops = findSimpleLoops(function, cfg, loops, kTallestNest);
+  }
+
+  if (convertLoopsToFills(function, cfg, loops, simpleLoops)) {
+    simplify(module, function);
+    return optimizeLoops(module, function);
   }
 
   std::vector<std::pair<const SimpleLoop*, CountedLoop>> candidates;

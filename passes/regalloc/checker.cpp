@@ -112,7 +112,7 @@ class Checker {
         return fail("has no register of its own", operand.value);
       }
       reserved.add(operand.reg);
-      checkClass(operand);
+      if (operand.role == Role::Def || !operand.isFixed) checkClass(operand);
       write(state, Location::in(operand.reg),
             operand.role == Role::Def ? Contents{operand.value} : Contents{});
     }

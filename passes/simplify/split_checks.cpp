@@ -7,6 +7,21 @@
 namespace weir {
 namespace {
 
+NodeId buildLength(Builder& builder, NodeId array) {
+  return builder.emit({.op = Op::Length, .type = Type::I32, .variant = Node::kUnchecked}, array);
+}
+
+// The comparisons are unsigned, so they also reject a negative start or count.
+void insertCopyChecks(Builder& builder, llvm::ArrayRef<NodeId> inputs) {
+  for (const size_t array : {0U, 2U}) builder.emit({.op = Op::CheckNull}, inputs[array]);
+  for (const size_t array : {0U, 2U}) {
+    const NodeId length = buildLength(builder, inputs[array]);
+    const NodeId start = inputs[array + 1];
+    builder.emit({.op = Op::CheckRange}, {start, length});
+    builder.emit({.op = Op::CheckRange}, {inputs[4], builder.binary(Op::Sub, length, start)});
+  }
+}
+
 void insertChecks(Builder& builder, NodeId id) {
   const Op op = builder.function()[id].op;
   const llvm::SmallVector<NodeId, 4> inputs(builder.function().inputs(id));
@@ -20,10 +35,10 @@ void insertChecks(Builder& builder, NodeId id) {
     builder.emit({.op = Op::CheckRange}, {inputs[0], longest});
     return;
   }
+  if (op == Op::Copy) return insertCopyChecks(builder, inputs);
   builder.emit({.op = Op::CheckNull}, inputs[0]);
   if (!isElementAccess(op) && op != Op::Fill) return;
-  const NodeId length =
-      builder.emit({.op = Op::Length, .type = Type::I32, .variant = Node::kUnchecked}, inputs[0]);
+  const NodeId length = buildLength(builder, inputs[0]);
   if (op == Op::Fill) {
     builder.emit({.op = Op::CheckRange}, {inputs[2], length});
     builder.emit({.op = Op::CheckRange}, {inputs[1], inputs[2]});

@@ -17,7 +17,16 @@ constexpr size_t kMaxBufferSize = size_t{64} << 10;
 constexpr size_t kMinUnbufferedSize = kMaxBufferSize / 16;
 
 constexpr size_t kFirstSatbLimit = 4;
-constexpr size_t kWeakLoadBatch = 64;
+constexpr size_t kKeptAliveBatch = 64;
+
+/// Visits those of `count` adjacent slots that are not null.
+template <typename Visit>
+void forEachReference(const Heap& heap, Address slot, size_t count, Visit visit) {
+  const Slots slots = heap.slots();
+  for (; count != 0; --count, slot += slots.size()) {
+    if (const Address object = slots.load(slot); object != 0) visit(slot, object);
+  }
+}
 
 }  // namespace
 
@@ -134,14 +143,40 @@ Address Driver::loadWeak(ThreadState& thread, Address object) {
   }
   if ((thread.state & (kMarking | kWeakRoots)) == 0 || heap.marks().isMarked(object)) return object;
   if ((thread.state & kWeakRoots) != 0) return 0;
-  // Not through the SATB buffer, whose cursor compiled code may hold in a register.
-  thread.unmarked.push_back(object);
-  if (thread.unmarked.size() >= kWeakLoadBatch) {
-    context_.marker.add(thread.unmarked);
-    thread.unmarked.clear();
-    onObjectsLogged();
-  }
+  keepAlive(thread, object);
   return object;
+}
+
+// Not through the SATB buffer, whose cursor compiled code may hold in a register.
+void Driver::keepAlive(ThreadState& thread, Address unmarked) {
+  thread.unmarked.push_back(unmarked);
+  if (thread.unmarked.size() < kKeptAliveBatch) return;
+  context_.marker.add(thread.unmarked);
+  thread.unmarked.clear();
+  onObjectsLogged();
+}
+
+void Driver::logRange(ThreadState& thread, Address firstSlot, size_t count) {
+  if ((thread.state & kMarking) == 0) return;
+  const Heap& heap = context_.heap;
+  forEachReference(heap, firstSlot, count, [&](Address /*slot*/, Address object) {
+    if (!heap.marks().isMarked(object)) keepAlive(thread, object);
+  });
+}
+
+void Driver::healRange(ThreadState& thread, Address firstSlot, size_t count) {
+  forEachReference(context_.heap, firstSlot, count, [&](Address slot, Address object) {
+    if (context_.heap.inCollectionSet(object)) heal(thread, object, slot, 0);
+  });
+}
+
+void Driver::resolveRange(ThreadState& /*thread*/, Address firstSlot, size_t count) {
+  const Heap& heap = context_.heap;
+  forEachReference(heap, firstSlot, count, [&](Address slot, Address object) {
+    if (!heap.inCollectionSet(object)) return;
+    if (const Address copy = resolve(object); copy != object)
+      heap.slots().replace(slot, object, copy);
+  });
 }
 
 std::unique_lock<std::mutex> Driver::lockCollector() {

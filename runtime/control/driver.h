@@ -33,6 +33,9 @@ class Driver {
   Address evacuate(ThreadState& thread, Address object);
   Address heal(ThreadState& thread, Address value, Address object, uint64_t offset);
   Address loadWeak(ThreadState& thread, Address object);
+  void logRange(ThreadState& thread, Address firstSlot, size_t count);
+  void healRange(ThreadState& thread, Address firstSlot, size_t count);
+  void resolveRange(ThreadState& thread, Address firstSlot, size_t count);
 
   // What Runtime and Mutator offer under the same names.
   void collectFully();
@@ -82,6 +85,7 @@ class Driver {
 
  private:
   Address tryAllocate(ThreadState& thread, size_t size);
+  void keepAlive(ThreadState& thread, Address unmarked);
 
   std::mutex collectorMutex_;
 };

@@ -49,13 +49,13 @@ TEST(Generator, CoversTheSourceInstructionsAndRoundTrips) {
     ASSERT_EQ(printModule(*parseModule(*model, text)), text) << "seed " << seed;
   }
   using enum Op;
-  EXPECT_THAT(
-      opcodes,
-      ::testing::IsSupersetOf(
-          {Add,  Sub,      Mul,       Neg,     And,      Or,     Xor,     Shl,       Shr,
-           Sar,  Cmp,      Select,    Sext,    Zext,     Trunc,  Convert, Bitcast,   Div,
-           Rem,  FloatDiv, FloatRem,  New,     NewArray, Length, Load,    Store,     Cas,
-           Xchg, LoadElem, StoreElem, CasElem, XchgElem, Fill,   Call,    Safepoint, GcFlag}));
+  EXPECT_THAT(opcodes,
+              ::testing::IsSupersetOf(
+                  {Add,     Sub,   Mul,  Neg,       And,      Or,        Xor,      Shl,
+                   Shr,     Sar,   Cmp,  Select,    Sext,     Zext,      Trunc,    Convert,
+                   Bitcast, Div,   Rem,  FloatDiv,  FloatRem, New,       NewArray, Length,
+                   Load,    Store, Cas,  Xchg,      LoadElem, StoreElem, CasElem,  XchgElem,
+                   Fill,    Copy,  Call, Safepoint, GcFlag}));
   for (unsigned i = 0; i < kTypeCount; ++i) {
     const auto type = static_cast<Type>(i);
     EXPECT_EQ(elements.contains(type), kElementTypes.contains(type)) << typeName(type);

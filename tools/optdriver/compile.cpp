@@ -69,6 +69,10 @@ ExitStatus compileCommand(const Options& options) {
   const auto model = preset::createModel({.collector = options.runtime.collector,
                                           .refs = encodingWithoutHeap(options),
                                           .implicitNullChecks = true});
+  if (options.emit == Emit::Stubs) {
+    const absl::StatusOr<std::string> text = disassembleStubs(*model, options.cpu);
+    return report(text.ok() ? writeOutput(options.output, *text) : text.status());
+  }
   absl::StatusOr<Module> module = loadModule(options, *model);
   if (!module.ok()) return report(module.status());
   PhaseTimes times;

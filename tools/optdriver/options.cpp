@@ -9,6 +9,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "backend/cpu_models.h"
 #include "ir/name_table.h"
 #include "jit/engine.h"
 
@@ -17,7 +18,7 @@ namespace {
 
 namespace cl = llvm::cl;
 
-constexpr std::array<std::string_view, 3> kEmitNames = {"ir", "graph", "asm"};
+constexpr std::array<std::string_view, 4> kEmitNames = {"ir", "graph", "asm", "stubs"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
 constexpr unsigned kMostThreads = 256;
 constexpr size_t kBenchHeapSize = size_t{32} << 20;  // Each row has a heap to warm up.
@@ -104,14 +105,28 @@ class CommandLine {
     if (run_) options.command = Command::Run;
     if (bench_) options.command = Command::Bench;
     if (listPasses_) options.command = Command::ListPasses;
-    if (input_.empty() && !listPasses_) throw UsageError{"no input file; see 'optdriver --help'"};
-    options.input = input_;
     options.emit = emit_.get().value_or(Emit::Ir);
+    const bool readsInput = !listPasses_ && options.emit != Emit::Stubs;
+    if (input_.empty() && readsInput) throw UsageError{"no input file; see 'optdriver --help'"};
+    options.input = input_;
     options.output = outputFile_;
   }
 
+  backend::Cpu readCpu() const {
+    const std::optional<backend::Architecture> target = target_.get();
+    const backend::Cpu unnamed = defaultCpu(target.value_or(backend::kHostArchitecture));
+    if (cpu_.getNumOccurrences() == 0) return unnamed;
+    const absl::StatusOr<backend::Cpu> cpu = backend::parseCpu(cpu_, unnamed);
+    if (!cpu.ok()) throw UsageError{fmt::format("--cpu: {}", std::string(cpu.status().message()))};
+    if (target && cpu->architecture() != *target) {
+      throw UsageError{fmt::format("--cpu={} is no processor of --target={}", cpu_.getValue(),
+                                   nameIn(backend::kArchitectureNames, *target))};
+    }
+    return *cpu;
+  }
+
   void readCompiler(Options& options) const {
-    options.cpu = defaultCpu(target_.get().value_or(backend::kHostArchitecture));
+    options.cpu = readCpu();
     options.barriers = barriers_.get();
     if (passes_.getNumOccurrences() != 0) {
       if (options.barriers) throw UsageError{"--barriers chooses the passes, as --passes does"};
@@ -185,6 +200,8 @@ class CommandLine {
   Choice<backend::Architecture> target_{"target", backend::kArchitectureNames,
                                         cl::desc("default: the host; aarch64 can be simulated"),
                                         cl::sub(unlessBench_), cl::cat(compiler_)};
+  Text cpu_{"cpu", cl::desc("a processor, and features to add or drop"),
+            cl::value_desc("name,+a,-b"), cl::sub(unlessBench_), cl::cat(compiler_)};
   Flag verify_{"verify", cl::desc("check each pass, the barriers and the registers"),
                cl::sub(always_), cl::cat(compiler_)};
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),

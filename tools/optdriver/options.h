@@ -15,7 +15,7 @@
 namespace weir::optdriver {
 
 enum class Command : uint8_t { Compile, ListPasses, Run, Bench };
-enum class Emit : uint8_t { Ir, Graph, Assembly };
+enum class Emit : uint8_t { Ir, Graph, Assembly, Stubs };
 enum class EngineKind : uint8_t { Native, Interpreter };
 
 /// The command line, checked. An empty optional is an option that was not given.

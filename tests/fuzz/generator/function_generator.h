@@ -152,6 +152,9 @@ class FunctionGenerator {
   void storeRoot();
   void atomic();
   void weakAccess();
+  Operand pickOverwritten(Type storage);
+  bool spendOnRange();
+  void copy();
   void fill();
   void safepoint();
 

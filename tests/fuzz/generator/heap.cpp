@@ -182,14 +182,56 @@ void FunctionGenerator::weakAccess() {
   out_.emit("store Node.soft", {node, target});
 }
 
-void FunctionGenerator::fill() {
-  constexpr int kFillCost = 40;
-  if (!affords(kFillCost)) return;
-  state_.cost += repeats_ * kFillCost;
+// The first use of a new array decides whether it is zeroed.
+Operand FunctionGenerator::pickOverwritten(Type storage) {
+  if (random().percent(75)) return pick(Kind::arrayOf(storage));
+  state_.scope.push_back({newArray(storage), Kind::arrayOf(storage), false});
+  return state_.scope.back().name;
+}
+
+bool FunctionGenerator::spendOnRange() {
+  constexpr int kRangeCost = 40;
+  if (!affords(kRangeCost)) return false;
+  state_.cost += repeats_ * kRangeCost;
+  return true;
+}
+
+void FunctionGenerator::copy() {
+  if (!spendOnRange()) return;
   const Type storage = anyStorage();
-  const Operand array = pick(Kind::arrayOf(storage));
+  const std::string copy = withType("copy", storage);
+  const Operand source = pick(Kind::arrayOf(storage));
+  const Operand length = out_.compute("length", {source});
+  if (random().percent(20)) {
+    const Operand clone = define(Kind::arrayOf(storage), withType("new_array", storage), {length});
+    out_.emit(copy, {source, "0", clone, "0", length});
+    return;
+  }
+  const Operand array = random().percent(40) ? source : pickOverwritten(storage);
+  const auto upToHalf = [this] {
+    return random().percent(40) ? fmt::to_string(random().between(0, kLeastLength / 2))
+                                : out_.compute("and", {pick(kI32), "3"});
+  };
+  Operands operands = {source, upToHalf(), array, upToHalf(), upToHalf()};
+  if (random().percent(50)) {
+    const Operand other = out_.compute("length", {array});
+    const Operand least =
+        out_.compute("select", {out_.compute("cmp.lt", {length, other}), length, other});
+    operands[4] = out_.compute("sub", {least, fmt::to_string(kLeastLength / 2)});
+  }
+  if (takesRisk()) {
+    const size_t risky = random().among({1U, 3U, 4U});
+    operands[risky] = out_.compute("rem", {pick(kI32), "48"});
+  }
+  out_.emit(copy, operands);
+}
+
+void FunctionGenerator::fill() {
+  if (!spendOnRange()) return;
+  const Type storage = anyStorage();
+  const Operand array = pickOverwritten(storage);
   const Operand length = out_.compute("length", {array});
-  Operand from = random().percent(50) ? fmt::to_string(random().between(0, 4))
+  Operand from = random().percent(50) ? fmt::to_string(random().among({0, 0, 0, 1, 4}))
                                       : out_.compute("and", {pick(kI32), "3"});
   Operand to = random().percent(50) ? length : fmt::to_string(random().between(4, kLeastLength));
   if (random().percent(25)) {

@@ -6,7 +6,7 @@
 
 #include "ir/graph/builder.h"
 #include "ir/presets/presets.h"
-#include "jit/engine.h"
+#include "tests/unit/fill/stub_runner.h"
 
 namespace weir {
 namespace {
@@ -23,14 +23,21 @@ struct Case {
   bool hasConstantCount;
 };
 
-/// (base, value, count, index): fills from base + index * 8 + 8.
+/// Near and far, and for small elements too odd for a pair of words.
+int64_t displacementOf(const Case& fill) {
+  constexpr std::array<int64_t, 5> kDisplacements = {0, 12, 500, -260, 0x123'4564};
+  const int64_t displacement = kDisplacements[fill.count % kDisplacements.size()];
+  return sizeShift(fill.storage, 3) == 3 ? displacement & -8 : displacement;
+}
+
+/// (base, value, count, index): fills from base + index * 8 + displacement.
 Function buildFill(const Case& fill) {
   const Type type = loadedType(fill.storage);
   Function function("fill", {Type::Ptr, type, Type::I64, Type::I64}, Type::Void);
   Builder builder(function);
   const auto bits = static_cast<int64_t>(fill.value);
   builder.fillRaw(
-      fill.storage, function.parameter(0), 8,
+      fill.storage, function.parameter(0), displacementOf(fill),
       fill.hasConstantValue ? builder.constant(type, bits) : function.parameter(1),
       fill.hasConstantCount ? builder.constant(Type::I64, fill.count) : function.parameter(2),
       function.parameter(3), 3);
@@ -58,14 +65,11 @@ class FillRaw : public testing::TestWithParam<Type> {
   }
 
   void check(backend::Cpu cpu) const {
-    RuntimeBindings bindings;
-    for (const RuntimeEntry& entry : model_->entries) bindings[entry.name] = nullptr;
-    const auto engine = Engine::create(*model_, bindings, cpu);
-    ASSERT_TRUE(engine.ok()) << engine.status();
+    const std::unique_ptr<Engine> engine = engineWithoutRuntime(*model_, cpu);
     const std::vector<Case> all = cases();
     Module module(*model_);
     for (const Case& fill : all) module.addFunction(buildFill(fill));
-    const auto compiled = (*engine)->compile(module, {.pipeline = {.verify = true}});
+    const auto compiled = engine->compile(module, {.pipeline = {.verify = true}});
     ASSERT_TRUE(compiled.ok()) << compiled.status();
 
     const size_t size = size_t{1} << model_->rawSizeShiftOf(GetParam());
@@ -77,9 +81,9 @@ class FillRaw : public testing::TestWithParam<Type> {
       for (int64_t i = 0; i < fill.count; ++i) {
         std::memcpy(&expected[kMargin + (i * size)], &fill.value, size);
       }
-      const std::array<uint64_t, 4> arguments = {reinterpret_cast<uint64_t>(actual.data()),
-                                                 fill.value, static_cast<uint64_t>(fill.count),
-                                                 (kMargin / 8) - 1};
+      const std::array<uint64_t, 4> arguments = {
+          reinterpret_cast<uint64_t>(actual.data()) - displacementOf(fill), fill.value,
+          static_cast<uint64_t>(fill.count), kMargin / 8};
       (*compiled)->invoke(&thread, id, arguments);
       ASSERT_EQ(actual, expected) << fill.count << " times " << fill.value << ", constant value "
                                   << fill.hasConstantValue << ", count " << fill.hasConstantCount;
@@ -90,8 +94,16 @@ class FillRaw : public testing::TestWithParam<Type> {
   std::unique_ptr<GcModel> model_ = preset::createModel({.collector = preset::Collector::None});
 };
 
-TEST_P(FillRaw, WritesExactlyItsRangeOnTheBaseline) { check({}); }
-TEST_P(FillRaw, WritesExactlyItsRangeWithTheHostsFeatures) { check(hostCpu()); }
+TEST_P(FillRaw, WritesExactlyItsRange) {
+  std::vector<backend::Cpu> cpus = {hostCpu()};
+  for (const backend::Architecture architecture : runnableArchitectures()) {
+    cpus.emplace_back(architecture);
+    if (architecture != backend::Architecture::Aarch64) continue;
+    cpus.push_back(backend::Cpu(architecture, {backend::CpuFeature::SimdFill}));
+  }
+  for (size_t i = 0; i < cpus.size(); ++i)
+    ASSERT_NO_FATAL_FAILURE(check(cpus[i])) << "processor " << i;
+}
 
 INSTANTIATE_TEST_SUITE_P(EveryType, FillRaw,
                          testing::Values(Type::Bool, Type::I8, Type::U8, Type::I16, Type::U16,
