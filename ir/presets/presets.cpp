@@ -64,8 +64,10 @@ constexpr Elisions kCardMarking{
     .onFreshObject = true, .onNull = true, .repeats = Repeats::KeepLast, .coversObject = true};
 constexpr std::array kG1 = {
     BarrierRow{"weak", "SATB", BarrierSite::LoadedWeakRef, kWeakMask},
+    kSatbRange,
     kSatb,
     BarrierRow{"card", "card", BarrierSite::AfterRefStore, 0, kCardMarking},
+    BarrierRow{"card_range", "card", BarrierSite::AfterRangeStore, 0, {.onFreshObject = true}},
 };
 
 llvm::ArrayRef<BarrierRow> barriersOf(Collector collector) {

@@ -37,8 +37,11 @@ Verdict checkPlacement(Graph& graph, const Barrier& barrier, llvm::ArrayRef<Dema
     case BarrierSite::ReadObject:
     case BarrierSite::WrittenObject:
     case BarrierSite::StoredRef:
-    case BarrierSite::BeforeRefStore: return checkPreceding(graph, barrier, demands);
-    case BarrierSite::AfterRefStore: return checkFollowing(graph, barrier, demands);
+    case BarrierSite::BeforeRefStore:
+    case BarrierSite::BeforeRangeLoad:
+    case BarrierSite::BeforeRangeStore: return checkPreceding(graph, barrier, demands);
+    case BarrierSite::AfterRefStore:
+    case BarrierSite::AfterRangeStore: return checkFollowing(graph, barrier, demands);
     case BarrierSite::RefCas:
       // It may retry the swap, so it must run even if nothing uses its result.
       if (Verdict verdict = checkFollowing(graph, barrier, demands)) return verdict;

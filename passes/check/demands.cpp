@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/graph/access.h"
+#include "ir/graph/range_access.h"
 
 namespace weir::check {
 namespace {
@@ -28,6 +29,8 @@ class DemandFinder {
     const Node& node = function_[id];
     if (isAccess(node.op)) {
       visitAccess(id);
+    } else if (isChunk(node.op)) {
+      visitChunk(id);
     } else if (node.op == Op::Barrier) {
       visitBarrier(id);
     } else if (node.op == Op::Same && isAt(BarrierSite::RefComparison)) {
@@ -58,13 +61,37 @@ class DemandFinder {
     demands_.push_back({id, {values_.termOf(access.object), offset}, access.value});
   }
 
+  void visitChunk(NodeId id) {
+    const RangeAccess range(function_[id].op);
+    const llvm::ArrayRef<NodeId> inputs = function_.inputs(id);
+    resolve(id, BarrierSite::WrittenObject, inputs[range.array]);
+    if (range.copies) resolve(id, BarrierSite::ReadObject, inputs[RangeAccess::kSource]);
+    if (function_[id].storage != Type::Ref) return;
+    const NodeId value = range.copies ? NodeId::None : inputs[RangeAccess::kValue];
+    if (!range.copies) resolve(id, BarrierSite::StoredRef, value);
+    const auto demand = [&](size_t array, size_t start) {
+      demands_.push_back({id,
+                          {values_.termOf(inputs[array]), elementOffset(inputs[start]),
+                           values_.termOf(inputs[range.extent])},
+                          value});
+    };
+    if (isAt(BarrierSite::BeforeRangeStore) || isAt(BarrierSite::AfterRangeStore)) {
+      demand(range.array, range.start);
+    } else if (range.copies && isAt(BarrierSite::BeforeRangeLoad)) {
+      demand(RangeAccess::kSource, RangeAccess::kSourceStart);
+    }
+  }
+
   // A barrier that looks at slots must look in the same copy of the object as its operation.
   void visitBarrier(NodeId id) {
     const Node& node = function_[id];
     const auto precedesStore = [&](const Barrier& other) {
-      return other.site == BarrierSite::BeforeRefStore && graph_.doesWorkOf(node, other);
+      return (other.site == BarrierSite::BeforeRefStore ||
+              other.site == BarrierSite::BeforeRangeStore) &&
+             graph_.doesWorkOf(node, other);
     };
-    if (isAt(BarrierSite::WrittenObject) && llvm::any_of(graph_.model.barriers, precedesStore)) {
+    if ((isAt(BarrierSite::WrittenObject) && llvm::any_of(graph_.model.barriers, precedesStore)) ||
+        (isAt(BarrierSite::ReadObject) && graph_.isAt(node, BarrierSite::BeforeRangeLoad))) {
       demands_.push_back({id, {operandsOf(graph_, id)[0]}});
     }
   }
@@ -84,8 +111,12 @@ std::vector<Demand> findDemands(const Graph& graph, const Barrier& barrier) {
 
 Operands operandsOf(const Graph& graph, NodeId barrier) {
   const Node& node = graph.function[barrier];
-  const llvm::ArrayRef<NodeId> inputs =
-      graph.function.inputs(barrier).drop_front(node.type == Type::Void ? 0 : 1).take_front(2);
+  const bool isRange = graph.isAt(node, BarrierSite::BeforeRangeLoad) ||
+                       graph.isAt(node, BarrierSite::BeforeRangeStore) ||
+                       graph.isAt(node, BarrierSite::AfterRangeStore);
+  const llvm::ArrayRef<NodeId> inputs = graph.function.inputs(barrier)
+                                            .drop_front(node.type == Type::Void ? 0 : 1)
+                                            .take_front(isRange ? 3 : 2);
   Operands operands;
   for (size_t i = 0; i < inputs.size(); ++i) operands[i] = graph.values.termOf(inputs[i]);
   return operands;

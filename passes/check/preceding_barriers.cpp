@@ -7,6 +7,7 @@
 //   allow
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/graph/range_access.h"
 #include "passes/check/backward_search.h"
 #include "passes/check/rules.h"
 
@@ -30,6 +31,7 @@ llvm::ArrayRef<NodeId> publishedBy(const Function& function, NodeId id) {
   const Op op = function[id].op;
   const llvm::ArrayRef<NodeId> inputs = function.inputs(id);
   if (isAccess(op)) return inputs.take_back(writesMemory(op) ? 1 : 0);
+  if (isChunk(op)) return inputs.take_back(RangeAccess(op).copies ? 0 : 1);
   const bool onlyLooks = op == Op::Barrier || op == Op::Length || op == Op::Same || isCheck(op);
   return onlyLooks ? llvm::ArrayRef<NodeId>() : inputs;
 }
