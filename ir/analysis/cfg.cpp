@@ -7,20 +7,19 @@
 namespace weir {
 
 Cfg::Cfg(const Function& function) : facts_(function.regionCount()) {
-  findOrder(function);
-  // The iterative algorithm of Cooper, Harvey and Kennedy. Without loops, one round is exact.
-  while (refineDominators(function) && hasLoops_) {
-  }
+  findDominators(function, findOrder(function));
   numberDominatorTree();
 }
 
-void Cfg::findOrder(const Function& function) {
+std::vector<Cfg::Vertex> Cfg::findOrder(const Function& function) {
   struct Visit {
     RegionId region;
     uint32_t remaining;
     bool swapped;
   };
   llvm::SmallVector<Visit, 32> stack;
+  std::vector<Vertex> vertices;
+  vertices.reserve(function.regionCount());
   order_.reserve(function.regionCount());
   // The successor visited last comes first in the order: the first, unless it is stated unlikely.
   const auto enter = [&](RegionId id) {
@@ -28,7 +27,11 @@ void Cfg::findOrder(const Function& function) {
     const Node& last = function[region.last];
     const bool swapped =
         last.op == Op::Branch && last.hasStatedProbability() && last.probability() < 0.5;
+    const auto number = static_cast<uint32_t>(vertices.size());
+    const uint32_t parent = stack.empty() ? 0 : facts_[stack.back().region].preorder;
+    vertices.push_back({id, parent, parent, parent, number});
     facts_[id].rank = 1;
+    facts_[id].preorder = number;
     stack.push_back({id, static_cast<uint32_t>(region.successors.size()), swapped});
   };
   enter(Function::kEntry);
@@ -45,29 +48,41 @@ void Cfg::findOrder(const Function& function) {
   std::ranges::reverse(order_);
   uint32_t position = 0;
   for (const RegionId region : order_) facts_[region].rank = ++position;
+  return vertices;
 }
 
-bool Cfg::refineDominators(const Function& function) {
-  bool changed = false;
-  // What one walk has passed lies under the result, so the next stops there. Without that, a merge
-  // of many exits from one chain would take quadratic time.
-  IdVector<RegionId, RegionId> passedFor(function.regionCount());
-  for (const RegionId region : order().drop_front()) {
-    RegionId common = RegionId::None;
-    for (const Edge edge : function[region].predecessors) {
-      RegionId other = edge.region;
-      if (isBackEdge(other, region)) hasLoops_ = facts_[region].isLoopHeader = true;
-      if (other != Function::kEntry && dominator(other) == RegionId::None) continue;
-      if (common == RegionId::None) common = other;
-      while (common != other && passedFor[other] != region) {
-        RegionId& deeper = rank(common) > rank(other) ? common : other;
-        passedFor[deeper] = region;
-        deeper = dominator(deeper);
-      }
+// The Semi-NCA algorithm of Georgiadis. Unlike iteration, it stays near linear on irreducible
+// graphs.
+void Cfg::findDominators(const Function& function, std::vector<Vertex> vertices) {
+  llvm::SmallVector<uint32_t, 32> path;
+  // The least semidominator on the tree path up from `start`, among the vertices after `current`.
+  const auto leastAbove = [&](uint32_t start, uint32_t current) {
+    for (uint32_t at = start; vertices[at].ancestor > current; at = vertices[at].ancestor)
+      path.push_back(at);
+    while (!path.empty()) {
+      Vertex& vertex = vertices[path.pop_back_val()];
+      vertex.least = std::min(vertex.least, vertices[vertex.ancestor].least);
+      vertex.ancestor = vertices[vertex.ancestor].ancestor;
     }
-    changed |= std::exchange(facts_[region].dominator, common) != common;
+    return vertices[start].least;
+  };
+  for (auto current = static_cast<uint32_t>(vertices.size()); --current > 0;) {
+    Vertex& vertex = vertices[current];
+    for (const Edge edge : function[vertex.region].predecessors) {
+      if (!isReachable(edge.region)) continue;
+      if (isBackEdge(edge.region, vertex.region))
+        hasLoops_ = facts_[vertex.region].isLoopHeader = true;
+      const uint32_t source = facts_[edge.region].preorder;
+      vertex.semidominator =
+          std::min(vertex.semidominator, source <= current ? source : leastAbove(source, current));
+    }
+    vertex.least = vertex.semidominator;
   }
-  return changed;
+  // From here on, `parent` is the immediate dominator.
+  for (Vertex& vertex : llvm::drop_begin(vertices)) {
+    while (vertex.parent > vertex.semidominator) vertex.parent = vertices[vertex.parent].parent;
+    facts_[vertex.region].dominator = vertices[vertex.parent].region;
+  }
 }
 
 // Gives each subtree a range of numbers, so that dominance is one comparison.

@@ -34,14 +34,24 @@ class Cfg {
  private:
   struct Facts {
     uint32_t rank = 0;
+    uint32_t preorder = 0;
     RegionId dominator = RegionId::None;
     uint32_t treeFirst = 0;
     uint32_t treeSize = 0;
     bool isLoopHeader = false;
   };
 
-  void findOrder(const Function& function);
-  bool refineDominators(const Function& function);
+  /// A region of the depth-first tree. Its fields are positions in preorder.
+  struct Vertex {
+    RegionId region;
+    uint32_t parent;
+    uint32_t ancestor;  // A shortcut up the tree.
+    uint32_t semidominator;
+    uint32_t least;  // The least semidominator on the way to `ancestor`.
+  };
+
+  std::vector<Vertex> findOrder(const Function& function);
+  void findDominators(const Function& function, std::vector<Vertex> vertices);
   void numberDominatorTree();
 
   std::vector<RegionId> order_;

@@ -1,4 +1,5 @@
 #include <functional>
+#include <random>
 #include <string>
 
 #include <gmock/gmock.h>
@@ -57,6 +58,39 @@ TEST(Analysis, FindsDominatorsAndNestedLoops) {
   EXPECT_EQ(loops.parent(parsed.block("inner")), parsed.block("outer"));
   EXPECT_EQ(loops.loopOf(parsed.block("latch")), parsed.block("outer"));
   EXPECT_EQ(loops.loopOf(parsed.block("after")), RegionId::None);
+}
+
+bool reachesAvoiding(const Function& function, RegionId target, RegionId avoided) {
+  IdVector<RegionId, uint8_t> seen(function.regionCount());
+  llvm::SmallVector<RegionId> pending{Function::kEntry};
+  while (!pending.empty()) {
+    const RegionId region = pending.pop_back_val();
+    if (region == avoided || std::exchange(seen[region], 1) != 0) continue;
+    for (const Edge edge : function[region].successors) pending.push_back(edge.region);
+  }
+  return seen[target] != 0;
+}
+
+TEST(Analysis, DominatorsMeetTheirDefinitionOnRandomGraphs) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    Function function("f", {Type::Bool}, Type::Void);
+    const unsigned count = 2 + (seed % 20);
+    for (unsigned i = 0; i < count; ++i) function.addRegion();
+    Builder builder(function);
+    for (const RegionId region : function.regionIds()) {
+      const auto first = static_cast<RegionId>(2 + (random() % count));
+      const auto second = static_cast<RegionId>(2 + (random() % count));
+      builder.appendTo(region);
+      builder.branch(function.parameter(0), first, second);
+    }
+    const Cfg cfg(function);
+    for (const RegionId above : cfg.order()) {
+      for (const RegionId below : cfg.order()) {
+        ASSERT_EQ(cfg.dominates(above, below), !reachesAvoiding(function, below, above)) << seed;
+      }
+    }
+  }
 }
 
 TEST(Analysis, ACycleWithTwoEntriesHasABackEdgeButIsNoLoop) {

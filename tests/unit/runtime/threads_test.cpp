@@ -31,9 +31,10 @@ class SharedGraph {
   }
 
   /// Attaches, churns for `steps`, and detaches.
-  void churn(std::mt19937& random, int steps, const std::function<void()>& onAttached = nullptr) {
+  void churn(std::mt19937& random, int steps,
+             const std::function<void(Mutator&)>& onAttached = nullptr) {
     TestThread thread(runtime_);
-    if (onAttached) onAttached();
+    if (onAttached) onAttached(thread.mutator);
     HostAccess& access = thread.access;
     const auto anySlot = [&] { return thread.element(random() % (size_t{2} * kLists)); };
     for (int step = 0; step < steps; ++step) {
@@ -146,7 +147,14 @@ TEST_P(ThreadsTest, FourMutatorsKeepTheChecksumThroughAThousandCycles) {
     std::mt19937 random(index);
     for (uint64_t round = 0; starter.awaitRoundAfter(round);) {
       graph.churn(random, 10);
-      graph.churn(random, 50, [&] { starter.reportUnderWay(); });
+      graph.churn(random, 50, [&](Mutator& mutator) {
+        starter.reportUnderWay();
+        // Whatever the scheduler does, at least one pause finds a mutator running.
+        const std::atomic_ref requested(
+            static_cast<preset::Thread*>(mutator.thread())->pollRequested);
+        while (round == 1 && requested == 0 && runtime->statistics().cycles < 1000)
+          std::this_thread::yield();
+      });
     }
   });
   graph.expectChecksum();
