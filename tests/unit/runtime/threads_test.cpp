@@ -150,8 +150,7 @@ TEST_P(ThreadsTest, FourMutatorsKeepTheChecksumThroughAThousandCycles) {
       graph.churn(random, 50, [&](Mutator& mutator) {
         starter.reportUnderWay();
         // Whatever the scheduler does, at least one pause finds a mutator running.
-        const std::atomic_ref requested(
-            static_cast<preset::Thread*>(mutator.thread())->pollRequested);
+        const std::atomic_ref requested(mutator.thread().pollRequested);
         while (round == 1 && requested == 0 && runtime->statistics().cycles < 1000)
           std::this_thread::yield();
       });
