@@ -1,7 +1,8 @@
 weir_library(weir_fill_bench SOURCES contenders.cpp run_tool.cpp workload.cpp DEPENDS weir_jit)
 
 weir_executable(fill_bench SOURCES fill_bench.cpp hotspot.cpp DEPENDS weir_fill_bench)
-target_compile_definitions(fill_bench PRIVATE WEIR_FILL_BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(fill_bench
+  PRIVATE WEIR_FILLS_JAVA="${CMAKE_CURRENT_SOURCE_DIR}/Fills.java")
 
 if(WEIR_BACKEND_AARCH64)
   weir_executable(fill_bench_aarch64

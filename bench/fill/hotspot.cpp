@@ -32,10 +32,10 @@ std::string serialize(std::span<const Row> rows) {
 // Under the serial collector, HotSpot's counted loops have no polls.
 std::vector<double> timeHotSpot(const std::string& java, const std::string& option,
                                 std::span<const Row> rows) {
-  std::istringstream output(runTool(
-      {java, "-XX:+UseSerialGC", "-XX:CompileCommand=quiet",
-       "-XX:CompileCommand=dontinline,Fills::kernel", option, WEIR_FILL_BENCH_FOLDER "/Fills.java"},
-      serialize(rows)));
+  std::istringstream output(
+      runTool({java, "-XX:+UseSerialGC", "-XX:CompileCommand=quiet",
+               "-XX:CompileCommand=dontinline,Fills::kernel", option, WEIR_FILLS_JAVA},
+              serialize(rows)));
   std::vector<double> means;
   for (const Row& row : rows) {
     std::vector<double> times(row.workloads.size());
