@@ -51,6 +51,15 @@ size_t satbLimit(const ThreadState& thread, const Heap& heap) {
   return (thread.satbLimit - bufferStart(thread)) >> heap.encoding().sizeShift();
 }
 
+std::vector<Address> satbEntries(const ThreadState& thread, const Heap& heap) {
+  const Slots slots = heap.slots();
+  std::vector<Address> entries;
+  for (Address entry = bufferStart(thread); entry < thread.satbCursor; entry += slots.size()) {
+    entries.push_back(slots.load(entry));
+  }
+  return entries;
+}
+
 bool flushSatb(ThreadState& thread, const Heap& heap, Marker& marker) {
   if (const size_t bytes = thread.satbCursor - bufferStart(thread); bytes != 0) {
     const size_t before = thread.unmarked.size();

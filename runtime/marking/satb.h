@@ -17,6 +17,9 @@ void resetSatb(ThreadState& thread, const Heap& heap, size_t entries);
 /// The entries that the buffer takes before it must be flushed.
 size_t satbLimit(const ThreadState& thread, const Heap& heap);
 
+/// The references in the buffer, some of which may be null.
+std::vector<Address> satbEntries(const ThreadState& thread, const Heap& heap);
+
 /// Empties the buffer into the marker, with ThreadState::unmarked. Returns whether it got anything.
 bool flushSatb(ThreadState& thread, const Heap& heap, Marker& marker);
 

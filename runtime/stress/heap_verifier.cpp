@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "runtime/marking/satb.h"
+
 namespace weir::runtime {
 namespace {
 
@@ -121,6 +123,16 @@ absl::Status HeapVerifier::verify() {
   absl::Status status;
   for (const Region& region : heap_.usedRegions()) status.Update(walk(region));
   if (!status.ok()) return status;
+  // A store through a stale reference logs whatever lies there, which the marker would follow.
+  for (const ThreadState* thread : context_.threads.threads()) {
+    if ((thread->state & kMarking) == 0) continue;
+    for (const Address logged : satbEntries(*thread, heap_)) {
+      const Word* word = wordAt(logged);
+      if (logged == 0 || (word != nullptr && *word != Word::Interior)) continue;
+      status.Update(absl::InternalError(
+          fmt::format("a SATB buffer holds the stale reference {:#x}", logged)));
+    }
+  }
   context_.threads.visitRoots([&](Address object) {
     status.Update(reach(0, 0, object));
     return object;

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <llvm/ADT/StringRef.h>
 
 #include "ir/analysis/cfg.h"
 #include "ir/analysis/verifier.h"
@@ -107,7 +108,11 @@ TEST(Shrinker, KeepsOnlyWhatTheFailureNeeds) {
     return text.find(" xchg") != std::string::npos;
   };
   std::string program;
-  for (uint64_t seed = 0; !fails(program); ++seed) {
+  // In @body, as a helper may never be called.
+  const auto bodyOf = [](const std::string& text) {
+    return llvm::StringRef(text).split("func @body").second.split("\n}").first.str();
+  };
+  for (uint64_t seed = 0; !fails(bodyOf(program)); ++seed) {
     program = generateProgram(seed, Style::Adversarial, 200).text();
   }
   const std::string shrunk = shrink(program, fails);
