@@ -9,6 +9,7 @@
 
 #include "runtime/concurrent/evacuation.h"
 #include "runtime/full/full_collection.h"
+#include "runtime/marking/satb.h"
 
 namespace weir::runtime {
 namespace {
@@ -72,6 +73,12 @@ void StressDriver::judge(const std::function<void()>& steps) {
   if (!failed_ && hasCards) report(cardVerifier_.verify());
   if (!failed_) steps();
   if (!failed_) poisonAndListUncopied();
+  // The program runs on after a failure. What it logs through stale references must not be
+  // followed.
+  if (failed_ && cycle_.phase() == Phase::Marking) {
+    context_.threads.setState(0);
+    for (ThreadState* thread : context_.threads.threads()) resetSatb(*thread, context_.heap, 1);
+  }
   if (failed_ || !hasCards) return;
   // A card that stayed dirty would hide the next missing mark. Only WeakRoots needs them kept.
   if (cycle_.phase() != Phase::WeakRoots) context_.heap.cleanCards();

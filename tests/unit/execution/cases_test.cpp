@@ -110,13 +110,16 @@ TEST(Paths, MidAndSlowPathsReallyRun) {
   }
 }
 
-TEST(Paths, AnIdleCollectorEntersNoBarrier) {
+TEST(Paths, AnIdleCollectorEntersNoGuardedBarrier) {
   Configuration configuration{.form = Form::Source};
   configuration.runtime.heldPhase = HeldPhase::Idle;
   for (const Configuration& each : withEachCollector({configuration})) {
     Session session(caseNamed("atomics").source, each);
     session.call("main");
-    EXPECT_EQ(session.counts().barrierBodies, 0U) << each.describe();
+    // No state guards a card mark, so those are all that may run.
+    const uint64_t cardMarks = session.counts().runsOf("card.mid");
+    EXPECT_EQ(cardMarks != 0, each.runtime.collector == Collector::G1) << each.describe();
+    EXPECT_EQ(session.counts().barrierBodies, cardMarks) << each.describe();
   }
 }
 
