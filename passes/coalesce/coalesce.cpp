@@ -118,6 +118,7 @@ class Versioner {
       for (const Edge entry : plan.area->entries) testOn(entry, plan);
       for (const NodeId guard : plan.area->guards) {
         keepOffsetLocal(guard);
+        keepOffsetLocal(idle_.valueOf(guard));
         if (plan.marking) keepOffsetLocal(marking_.valueOf(guard));
       }
     }

@@ -160,7 +160,11 @@ class Analysis {
   void hintAtPhis(const backend::Successor& edge) {
     uint32_t argument = edge.firstArgument;
     for (const ValueId phi : function_.blocks[edge.block].phis.of(function_.phis)) {
-      hint(function_.operands[argument++].value, edge.frequency, phi, Register::None);
+      const ValueId value = function_.operands[argument++].value;
+      hint(value, edge.frequency, phi, Register::None);
+      // An argument may as well start in the callee-saved register that its phi will want.
+      values_[value].callFrequency =
+          std::max(values_[value].callFrequency, values_[phi].callFrequency);
     }
   }
 
