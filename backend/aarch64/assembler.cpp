@@ -13,6 +13,7 @@ namespace {
 
 constexpr int64_t kNotLinked = 0;
 constexpr unsigned kWordShift = 3;
+constexpr int64_t kMarginDivisor = 8;
 
 Reach reachFor(int64_t distance) {
   if (llvm::isInt<16>(distance)) return Reach::BitTest;
@@ -195,14 +196,16 @@ bool Assembler::link(std::span<uint8_t> code, uint32_t offset, int64_t distance)
   return true;
 }
 
-// Longer jumps push others out of range, but at most double the code. Allowing for that makes the
-// second attempt the last, save for padding.
+// Longer jumps push others out of range, so those within an eighth of their limit grow too. Another
+// attempt follows only if some stretch of code grows by more than that, and none can more than
+// double.
 void Assembler::lengthenJumps() {
   reaches_.resize(conditionalJumps_);
   for (const Jump& jump : jumps_) {
     if (jump.position == kUnconditional) continue;
     const int64_t distance = int64_t{offsetOf(jump.target)} - jump.offset;
-    reaches_[jump.position] = std::max(reaches_[jump.position], reachFor(2 * distance));
+    reaches_[jump.position] =
+        std::max(reaches_[jump.position], reachFor(distance + (distance / kMarginDivisor)));
   }
 }
 

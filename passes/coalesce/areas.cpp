@@ -154,6 +154,7 @@ class AreaFinder {
       }
       Area& area = areas[facts_[region].area - 1];
       area.regions.push_back(region);
+      area.hasNest |= loops_.height(loops_.loopOf(region)) > 1;
       for (const Edge edge : function_[region].predecessors) {
         if (!facts_[edge.region].isCandidate()) area.entries.push_back(edge);
         area.hasCycle |= facts_[edge.region].isCandidate() && cfg_.isBackEdge(edge.region, region);

@@ -14,7 +14,8 @@ struct Area {
   std::vector<NodeId> guards;
   StateMask mask = 0;
   bool hasCycle = false;
-  float gain = 0;  // Guards run for each entry.
+  bool hasNest = false;  // Part of it lies in a loop around another loop.
+  float gain = 0;        // Guards run for each entry.
 };
 
 /// Splits regions so that each run of guards is apart from the safepoints and the code around it.

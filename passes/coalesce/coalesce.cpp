@@ -29,8 +29,11 @@ constexpr size_t kNodesPerGuardForIdle = 256;
 constexpr size_t kNodesPerGuardForMarking = 6;
 constexpr size_t kNodesPerHotGuardForMarking = 16;
 constexpr size_t kFreeNodes = 32;
-constexpr size_t kHandOversPerNode = 2;
-constexpr size_t kFreeHandOvers = 256;
+// A hand-over costs up to four moves: into a slow path and out again, for each cold version. A nest
+// loses little if only its innermost loops are versioned, so it gives way sooner than other areas.
+constexpr double kHandOversPerNode = 2;
+constexpr double kHandOversPerNodeOfNest = 0.4;
+constexpr double kFreeHandOvers = 256;
 // A third version costs the collector's paths a second test, so it must save more than that.
 constexpr float kLeastGainForMarking = 2.5F;
 constexpr float kHotGain = 64;
@@ -59,18 +62,24 @@ size_t sizeOf(const Schedule& schedule, const Area& area) {
   return size;
 }
 
+double handOverBudget(const Schedule& schedule, const Area& area) {
+  const double perNode = area.hasNest ? kHandOversPerNodeOfNest : kHandOversPerNode;
+  return (perNode * static_cast<double>(sizeOf(schedule, area))) + kFreeHandOvers;
+}
+
 /// Removes the areas that would hand too many values from version to version, and returns their
 /// regions.
 std::vector<RegionId> removeCrowded(const Function& function, const Cfg& cfg,
                                     const Schedule& schedule, std::vector<Area>& areas) {
-  const auto hasFewEntries = [](const Area& area) {
-    return area.entries.size() <= kHandOversPerNode;
+  const auto cannotBeCrowded = [&](const Area& area) {
+    return static_cast<double>(area.entries.size() * sizeOf(schedule, area)) <=
+           handOverBudget(schedule, area);
   };
-  if (llvm::all_of(areas, hasFewEntries)) return {};
+  if (llvm::all_of(areas, cannotBeCrowded)) return {};
   const std::vector<size_t> handOvers = countHandOvers(function, cfg, schedule, areas);
   std::vector<RegionId> crowded;
   for (size_t i = 0; i < areas.size(); ++i) {
-    if (handOvers[i] <= (kHandOversPerNode * sizeOf(schedule, areas[i])) + kFreeHandOvers) continue;
+    if (static_cast<double>(handOvers[i]) <= handOverBudget(schedule, areas[i])) continue;
     llvm::append_range(crowded, std::exchange(areas[i].regions, {}));
   }
   std::erase_if(areas, [](const Area& area) { return area.regions.empty(); });

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "ir/name_table.h"
 #include "ir/presets/presets.h"
 #include "ir/text/parser.h"
+#include "jit/engine.h"
 #include "jit/generate_code.h"
 #include "jit/targets.h"
 #include "tests/unit/support/must.h"
@@ -11,6 +13,7 @@ namespace weir::test {
 namespace {
 
 constexpr int kBarriersPerLevel = 4;
+constexpr std::array kCollectors = {preset::Collector::Shenandoah, preset::Collector::Brooks};
 
 /// Loop nests in a row, with a counter, two reference loads and two stores at each level.
 std::string deepNests(int barriers, int depth) {
@@ -38,18 +41,28 @@ after{0}_{1}:
   return text + "  return\n}\n";
 }
 
-double codeSize(preset::Collector collector, BarrierMode mode, int barriers, int depth) {
-  const auto model = preset::createModel({.collector = collector});
-  Module module =
-      must(parseModule(*model, deepNests(barriers, std::min(depth, barriers / kBarriersPerLevel))));
-  const backend::Target& target = *must(targetFor(backend::kHostArchitecture));
-  const CompileOptions options{.pipeline = {.passes = defaultPasses(mode)}};
-  return static_cast<double>(
-      must(generateCode(module, target, hostCpu(), options))[0].bytes.size());
+/// Compiling for a target does not need a way to run its code.
+std::vector<backend::Architecture> builtArchitectures() {
+  std::vector built = {backend::Architecture::X86_64, backend::Architecture::Aarch64};
+  std::erase_if(built, [](backend::Architecture each) { return !targetFor(each).ok(); });
+  return built;
 }
 
-TEST(CodeGrowthTest, StaysLinearWithTenThousandBarriersInDeepNests) {
-  for (const auto collector : {preset::Collector::Shenandoah, preset::Collector::Brooks}) {
+class CodeGrowthTest : public testing::TestWithParam<backend::Architecture> {
+ protected:
+  static double codeSize(preset::Collector collector, BarrierMode mode, int barriers, int depth) {
+    const auto model = preset::createModel({.collector = collector});
+    Module module = must(
+        parseModule(*model, deepNests(barriers, std::min(depth, barriers / kBarriersPerLevel))));
+    const backend::Target& target = *must(targetFor(GetParam()));
+    const CompileOptions options{.pipeline = {.passes = defaultPasses(mode)}};
+    return static_cast<double>(
+        must(generateCode(module, target, defaultCpu(GetParam()), options))[0].bytes.size());
+  }
+};
+
+TEST_P(CodeGrowthTest, StaysLinearWithTenThousandBarriersInDeepNests) {
+  for (const auto collector : kCollectors) {
     for (const int depth : {5, 25, 2500}) {
       const double small = codeSize(collector, BarrierMode::Coalesced, 1000, depth);
       const double large = codeSize(collector, BarrierMode::Coalesced, 10000, depth);
@@ -61,6 +74,24 @@ TEST(CodeGrowthTest, StaysLinearWithTenThousandBarriersInDeepNests) {
     }
   }
 }
+
+// The worst depth is the last at which the cost model still versions a whole nest.
+TEST_P(CodeGrowthTest, StaysNearSeparateBarriersAtEveryDepth) {
+  for (const auto collector : kCollectors) {
+    for (int depth = 5; depth <= 40; ++depth) {
+      const double coalesced = codeSize(collector, BarrierMode::Coalesced, 1000, depth);
+      const double separate = codeSize(collector, BarrierMode::Separate, 1000, depth);
+      EXPECT_LT(coalesced, separate * 1.5) << "depth " << depth;
+      RecordProperty(fmt::format("bytes_{}_{}", static_cast<int>(collector), depth),
+                     fmt::format("{:.2f}", coalesced / separate));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(EachTarget, CodeGrowthTest, testing::ValuesIn(builtArchitectures()),
+                         [](const auto& each) {
+                           return std::string(nameIn(backend::kArchitectureNames, each.param));
+                         });
 
 }  // namespace
 }  // namespace weir::test
