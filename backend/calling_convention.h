@@ -3,7 +3,7 @@
 #include <llvm/ADT/ArrayRef.h>
 
 #include "backend/registers.h"
-#include "ir/types.h"
+#include "weir/types.h"
 
 namespace weir::backend {
 

@@ -10,7 +10,7 @@
 
 #include "backend/registers.h"
 #include "ir/graph/ids.h"
-#include "ir/types.h"
+#include "weir/types.h"
 
 namespace weir::backend {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/machine_function.h"
-#include "ir/gc/runtime_interface.h"
+#include "weir/runtime_interface.h"
 
 namespace weir::backend {
 

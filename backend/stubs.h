@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/registers.h"
-#include "ir/gc/runtime_interface.h"
+#include "weir/runtime_interface.h"
 
 namespace weir::backend {
 

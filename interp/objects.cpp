@@ -32,7 +32,7 @@ int64_t Interpreter::sizeOf(const Node& node, int64_t length) const {
 int64_t Interpreter::allocate(const Node& node) {
   const int64_t length = node.makesArray() ? valueOf(node.in[0]) : 0;
   require(length >= 0, node, TrapKind::Bounds);
-  return initialise(node, run(plan_.body(model_.allocate), sizeOf(node, length)), length);
+  return initialise(node, run(plan_.body(*model_.allocate), sizeOf(node, length)), length);
 }
 
 int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length) {

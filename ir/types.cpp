@@ -1,4 +1,4 @@
-#include "ir/types.h"
+#include "weir/types.h"
 
 #include <array>
 

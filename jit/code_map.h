@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backend/object_code.h"
-#include "ir/gc/ref_encoding.h"
+#include "weir/ref_encoding.h"
 
 namespace weir {
 

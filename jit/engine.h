@@ -9,9 +9,9 @@
 #include <absl/status/statusor.h>
 
 #include "backend/cpu.h"
-#include "ir/gc/runtime_interface.h"
 #include "ir/graph/gc_model.h"
 #include "passes/pipeline.h"
+#include "weir/runtime_interface.h"
 
 namespace weir {
 

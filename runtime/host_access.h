@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "ir/types.h"
 #include "runtime/heap/heap.h"
 #include "runtime/mutator.h"
+#include "weir/types.h"
 
 namespace weir::runtime {
 

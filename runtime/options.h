@@ -7,8 +7,8 @@
 #include <optional>
 #include <string_view>
 
-#include "ir/gc/preset_abi.h"
-#include "ir/gc/ref_encoding.h"
+#include "weir/preset_abi.h"
+#include "weir/ref_encoding.h"
 
 namespace weir::runtime {
 

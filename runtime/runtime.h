@@ -7,11 +7,11 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
-#include "ir/gc/ref_encoding.h"
-#include "ir/gc/runtime_interface.h"
 #include "runtime/heap/type_table.h"
 #include "runtime/options.h"
 #include "runtime/statistics.h"
+#include "weir/ref_encoding.h"
+#include "weir/runtime_interface.h"
 
 namespace weir::runtime {
 

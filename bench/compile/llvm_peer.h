@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "ir/gc/runtime_interface.h"
 #include "ir/graph/module.h"
+#include "weir/runtime_interface.h"
 
 namespace weir::bench {
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/graph/multiway.h"
+
 namespace weir {
 
 Function::Function(std::string name, std::vector<Type> parameterTypes, Type resultType)
@@ -189,6 +191,12 @@ llvm::SmallVector<NodeId, 8> Function::edgeArguments(RegionId from, uint32_t suc
 
 double Function::edgeProbability(RegionId from, uint32_t successor) const {
   const Node& terminator = nodes_[regions_[from].last];
+  if (isMultiway(terminator.op)) {
+    const Multiway multiway(*this, regions_[from].last);
+    if (multiway.probabilities.empty())
+      return 1 / static_cast<double>(regions_[from].successors.size());
+    return std::bit_cast<double>(nodes_[resolve(multiway.probabilities[successor])].immediate);
+  }
   if (terminator.op != Op::Branch) return 1;
   return successor == 0 ? terminator.probability() : 1 - terminator.probability();
 }

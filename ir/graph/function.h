@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -162,6 +163,11 @@ class Function {
   void swapSuccessors(RegionId region);
   llvm::SmallVector<NodeId, 8> edgeArguments(RegionId from, uint32_t successor) const;
   double edgeProbability(RegionId from, uint32_t successor) const;
+  /// The same as if the edge were one of a branch's two, so that one threshold tells cold edges.
+  double edgeLikelihood(RegionId from, uint32_t successor) const {
+    const auto edges = static_cast<double>(regions_[from].successors.size());
+    return edgeProbability(from, successor) * std::max(1.0, edges / 2);
+  }
   float edgeFrequency(RegionId from, uint32_t successor) const {
     return regions_[from].frequency * static_cast<float>(edgeProbability(from, successor));
   }

@@ -15,6 +15,7 @@ enum class NameId : uint32_t { None };
 
 enum class FunctionId : uint32_t {};
 enum class StructId : uint32_t {};
+enum class SymbolId : uint32_t {};
 enum class FieldId : uint32_t {};
 
 template <typename Id>

@@ -27,7 +27,10 @@ class StructBytes {
     while (!isFree(offset, 1U << shift)) offset += 1U << shift;
     return offset;
   }
-  void take(uint32_t offset, uint32_t size) { taken_.set(offset, offset + size); }
+  void take(uint32_t offset, uint32_t size) {
+    if (taken_.size() < offset + size) taken_.resize(offset + size);
+    taken_.set(offset, offset + size);
+  }
   uint32_t end() const { return taken_.find_last() + 1; }
 
  private:
@@ -42,9 +45,22 @@ absl::Status fieldError(const Field& field, std::string_view problem) {
 
 }  // namespace
 
-absl::StatusOr<StructId> Module::addStruct(std::string name, std::vector<Field> fields) {
+absl::StatusOr<StructId> Module::addStruct(std::string name, std::vector<Field> fields,
+                                           const StructOptions& options) {
   const ObjectLayout& layout = model_->objects;
   StructBytes bytes(layout.headerSize);
+  if (options.tag && (*options.tag & ~layout.tagMask) != 0) {
+    return absl::InvalidArgumentError(fmt::format(
+        "tag {:#x} does not fit the model's tag mask, {:#x}", *options.tag, layout.tagMask));
+  }
+  StructType type{.name = std::move(name),
+                  .tag = options.tag.value_or(layout.firstStructTag + structs_.size()),
+                  .hasExactTag = options.tag.has_value(),
+                  .parent = options.parent};
+  if (options.parent) type.fields = structs_[*options.parent].fields;
+  for (const FieldId inherited : type.fields) {
+    bytes.take(fields_[inherited].offset, 1U << model_->sizeShiftOf(fields_[inherited].type));
+  }
   for (const bool exact : {true, false}) {
     for (Field& field : fields) {
       if (field.hasExactOffset != exact) continue;
@@ -66,8 +82,7 @@ absl::StatusOr<StructId> Module::addStruct(std::string name, std::vector<Field> 
 
   const auto id = static_cast<StructId>(structs_.size());
   const auto size = static_cast<uint32_t>(llvm::alignTo(bytes.end(), layout.alignment));
-  StructType type{
-      std::move(name), {}, std::max(size, layout.minimumSize), layout.firstStructTag + indexOf(id)};
+  type.size = std::max(size, layout.minimumSize);
   for (Field& field : fields) {
     field.owner = id;
     type.fields.push_back(fields_.add(std::move(field)));

@@ -4,10 +4,10 @@
 #include <bit>
 #include <cstdint>
 
-#include "ir/gc/state.h"
-#include "ir/graph/condition.h"
 #include "ir/graph/ids.h"
-#include "ir/graph/opcodes.h"
+#include "weir/condition.h"
+#include "weir/gc_state.h"
+#include "weir/opcodes.h"
 
 namespace weir {
 
@@ -27,6 +27,8 @@ struct Node {
   static constexpr uint8_t kLeavesLoop = 2;
   static constexpr uint8_t kBounded = 4;
   static constexpr uint8_t kLeaf = 1;
+  static constexpr uint8_t kCatches = 2;
+  static constexpr uint8_t kHost = 4;
   static constexpr int64_t kUnzeroed = 1;
 
   Op op = Op::Dead;
@@ -53,11 +55,16 @@ struct Node {
   /// Whether a new array's elements hold anything at all until they are written.
   bool isUnzeroed() const { return makesArray() && immediate == kUnzeroed; }
   /// Whether a call is known never to reach a safepoint.
-  bool isLeafCall() const { return op == Op::Call && variant == kLeaf; }
+  bool isLeafCall() const { return isCall(op) && (variant & kLeaf) != 0; }
+  /// Whether an exception from the callee resumes after this call, for a `caught` to take.
+  bool catches() const { return isCall(op) && (variant & kCatches) != 0; }
+  /// Whether an indirect call is to a C function that may reach a safepoint.
+  bool callsHost() const { return op == Op::CallIndirect && (variant & kHost) != 0; }
 
   StateMask mask() const { return static_cast<StateMask>(immediate); }
   FieldId field() const { return static_cast<FieldId>(immediate); }
   StructId structId() const { return static_cast<StructId>(immediate); }
+  SymbolId symbol() const { return static_cast<SymbolId>(immediate); }
   FunctionId callee() const { return static_cast<FunctionId>(immediate); }
 
   /// How often a branch takes its first edge: stated by the user or a pass, or else estimated.

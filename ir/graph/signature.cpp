@@ -20,6 +20,7 @@ llvm::ArrayRef<Type> listOf(Type type) {
 
 bool canConvert(Op op, Type from, Type to) {
   if (from == to) return false;
+  if (op == Op::UConvert) return isFloat(from) != isFloat(to);
   if (op == Op::Convert) return isFloat(from) || isFloat(to);
   if (op == Op::Bitcast) return sizeShift(from, 0) == sizeShift(to, 0);
   return true;
@@ -44,6 +45,9 @@ Signature::Signature(const Module& module, const Function& function, const Node&
   } else if (node.op == Op::GcCall) {
     declared_ = model.entryOf(node).parameterTypes;
     declaredResult_ = model.entryOf(node).resultType;
+  } else if (node.op == Op::CallExtern) {
+    declared_ = module[node.symbol()].parameterTypes;
+    declaredResult_ = module[node.symbol()].type;
   } else if (node.op == Op::Call || node.op == Op::Barrier) {
     const Function& callee =
         node.op == Op::Call ? module[node.callee()] : model.bodies[model.barrierOf(node).body];
@@ -79,12 +83,14 @@ Type Signature::typeOfLetter(char code, Type generic) const {
 }
 
 Type Signature::literalType(size_t operand, Type generic) const {
+  if (operand >= fixedCount()) return Type::Void;
   return isDeclared() ? declared_[operand] : typeOfLetter(letter(operand), generic);
 }
 
 Type Signature::resultType(Type generic) const { return typeOfLetter(info_.result, generic); }
 
 TypeSet Signature::accepted(size_t operand, Type generic) const {
+  if (operand >= fixedCount()) return kValueTypes;
   const char code = letter(operand);
   if (code == 'c') return kIntegers;
   if (code == 'B') return {Type::Ref, Type::Ptr};
@@ -93,9 +99,9 @@ TypeSet Signature::accepted(size_t operand, Type generic) const {
 }
 
 std::optional<TypeError> Signature::checkCount(size_t count) const {
-  const size_t most = isDeclared() ? declared_.size() : info_.operands.size();
+  const size_t most = fixedCount();
   const size_t least = info_.operands.ends_with('x') ? most - 1 : most;
-  if (count >= least && count <= most) return std::nullopt;
+  if (count >= least && (count <= most || takesMore())) return std::nullopt;
   return TypeError{TypeError::kWholeNode,
                    fmt::format("'{}' takes {} operand{} here, not {}", info_.name, least,
                                least == 1 ? "" : "s", count)};

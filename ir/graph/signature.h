@@ -29,7 +29,17 @@ class Signature {
   std::optional<TypeError> check(llvm::ArrayRef<Type> operands) const;
 
  private:
-  char letter(size_t operand) const { return isDeclared() ? '*' : info_.operands[operand]; }
+  char letter(size_t operand) const {
+    return isDeclared() || operand >= fixedCount() ? '*' : info_.operands[operand];
+  }
+  /// Whether operands of any type may follow the fixed ones. The verifier checks their shape.
+  bool takesMore() const {
+    return node_.op == Op::Call || node_.op == Op::Exit ||
+           (!isDeclared() && info_.operands.ends_with('*'));
+  }
+  size_t fixedCount() const {
+    return isDeclared() ? declared_.size() : info_.operands.size() - (takesMore() ? 1 : 0);
+  }
   bool isDeclared() const { return info_.operands == "*"; }
   Type typeOfLetter(char code, Type generic) const;
   TypeSet accepted(size_t operand, Type generic) const;

@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "ir/gc/preset_abi.h"
 #include "ir/graph/gc_model.h"
+#include "weir/preset_abi.h"
 
 namespace weir::preset {
 

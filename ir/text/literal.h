@@ -6,7 +6,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "ir/types.h"
+#include "weir/types.h"
 
 namespace weir {
 

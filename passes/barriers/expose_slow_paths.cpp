@@ -1,5 +1,7 @@
 #include "passes/barriers/expose_slow_paths.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
@@ -16,10 +18,12 @@ void exposeAllocation(const Module& module, Builder& builder, NodeId site) {
   const bool isArray = function[site].op == Op::NewArray;
   const NodeId length = function[site].in[0];
   const NodeId size = buildObjectSize(module, builder, function[site], length);
-  const NodeId memory = inlineBefore(builder, site, model.bodies[model.allocate], size);
+  const NodeId memory = inlineBefore(builder, site, model.bodies[*model.allocate], size);
   function[site].op = isArray ? Op::InitArray : Op::Init;
   function[site].variant = 0;
-  function.setInputs(site, llvm::ArrayRef<NodeId>({memory, length}).take_front(isArray ? 2 : 1));
+  llvm::SmallVector<NodeId, 3> inputs{memory};
+  llvm::append_range(inputs, function.inputs(site));
+  function.setInputs(site, inputs);
 }
 
 // A poll on a back edge goes straight on to the header, taken or not. A merge in between would
@@ -27,7 +31,7 @@ void exposeAllocation(const Module& module, Builder& builder, NodeId site) {
 void exposePoll(const GcModel& model, Builder& builder, NodeId site) {
   Function& function = builder.function();
   const RegionId start = function[site].control;
-  inlineBefore(builder, site, model.bodies[model.poll], {});
+  if (model.poll) inlineBefore(builder, site, model.bodies[*model.poll], {});
   const RegionId merge = function[site].control;
   function.remove(site);
   if (merge == start || function[function[merge].first].op != Op::Jump) return;

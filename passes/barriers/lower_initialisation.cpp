@@ -76,10 +76,13 @@ NodeId lowerInitialisation(const Module& module, Builder& builder, NodeId id) {
       node.isUnzeroed()
           ? builder.constant(Type::I64, llvm::alignTo<kWordSize>(model.objects.arrayDataOffset))
           : buildObjectSize(module, builder, node, length);
-  const uint32_t tag =
+  const uint64_t tag =
       node.op == Op::Init ? module[node.structId()].tag : model.arrayTag(node.storage);
 
-  builder.storeRaw(Type::I64, memory, 0, builder.constant(Type::I64, tag));
+  builder.storeRaw(Type::I64, memory, 0,
+                   node.in[2] != NodeId::None
+                       ? node.in[2]
+                       : builder.constant(Type::I64, static_cast<int64_t>(tag)));
   NodeId lastStore = id;
   if (const Node bytes = function[zeroedSize];
       bytes.op == Op::Const && bytes.immediate <= kLargestUnrolledObject) {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "ir/types.h"
 #include "runtime/mutator.h"
+#include "weir/types.h"
 
 namespace weir::runtime {
 

@@ -21,7 +21,8 @@ absl::Status registerStructs(Runtime& runtime, const Module& module) {
       if (field.type == Type::Ref) layout.strongOffsets.push_back(field.offset);
       if (field.type == Type::Weak) layout.weakOffsets.push_back(field.offset);
     }
-    if (const absl::Status status = runtime.registerStruct(type.tag, layout); !status.ok()) {
+    if (const absl::Status status = runtime.registerStruct(static_cast<uint32_t>(type.tag), layout);
+        !status.ok()) {
       return absl::InvalidArgumentError(fmt::format("the runtime cannot hold struct '{}': {}",
                                                     type.name, std::string(status.message())));
     }

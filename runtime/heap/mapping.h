@@ -6,8 +6,8 @@
 
 #include <absl/status/statusor.h>
 
-#include "ir/gc/ref_encoding.h"
 #include "runtime/heap/object.h"
+#include "weir/ref_encoding.h"
 
 namespace weir::runtime {
 

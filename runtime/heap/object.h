@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "ir/gc/preset_abi.h"
-#include "ir/gc/ref_encoding.h"
+#include "weir/preset_abi.h"
+#include "weir/ref_encoding.h"
 
 namespace weir::runtime {
 

@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "ir/gc/preset_abi.h"
 #include "runtime/heap/heap.h"
 #include "runtime/statistics.h"
+#include "weir/preset_abi.h"
 
 namespace weir::runtime {
 

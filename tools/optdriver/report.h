@@ -6,7 +6,7 @@
 
 #include <absl/status/status.h>
 
-#include "ir/gc/runtime_interface.h"
+#include "weir/runtime_interface.h"
 
 namespace weir::optdriver {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ir/gc/preset_abi.h"
+#include "weir/preset_abi.h"
 
 namespace weir::optdriver {
 namespace {

@@ -1,8 +1,8 @@
 // Statements that compute with numbers.
 #include <fmt/format.h>
 
-#include "ir/graph/condition.h"
 #include "tests/fuzz/generator/function_generator.h"
+#include "weir/condition.h"
 
 namespace weir::fuzz {
 

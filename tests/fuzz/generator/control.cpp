@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 #include <llvm/Support/SaveAndRestore.h>
 
-#include "ir/gc/state.h"
 #include "tests/fuzz/generator/function_generator.h"
+#include "weir/gc_state.h"
 
 namespace weir::fuzz {
 namespace {

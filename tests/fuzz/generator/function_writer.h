@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/types.h"
+#include "weir/types.h"
 
 namespace weir::fuzz {
 

@@ -37,7 +37,7 @@ done:
 std::string runWithEntry(const Configuration& configuration, bool reported) {
   Session session(kSource, configuration);
   const auto& program = dynamic_cast<const runtime::NativeProgram&>(session.program());
-  const uint32_t holderTag = program.module()[StructId{0}].tag;
+  const auto holderTag = static_cast<uint32_t>(program.module()[StructId{0}].tag);
   runtime::Mutator mutator(session.runtime());
   const runtime::RootSource frames = program.frameRoots(mutator);
   uint64_t omitted = 0;

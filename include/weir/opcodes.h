@@ -5,20 +5,20 @@
 #include <optional>
 #include <string_view>
 
-#include "ir/types.h"
+#include "weir/types.h"
 
 namespace weir {
 
 enum class Op : uint8_t {
 #define WEIR_OP(name, ...) name,
-#include "ir/graph/opcodes.def"
+#include "weir/opcodes.def"
 };
 
 /// What follows the opcode's spelling, after a dot.
 enum class Suffix : uint8_t { None, Result, Storage, Condition, Barrier };
 
 /// What an instruction names besides its operands. It is kept in Node::immediate.
-enum class Subject : uint8_t { None, Struct, Field, Callee, Entry, Mask, Address };
+enum class Subject : uint8_t { None, Struct, Field, Callee, Symbol, Entry, Mask, Address };
 
 struct OpInfo {
   using Effects = uint16_t;
@@ -34,12 +34,14 @@ struct OpInfo {
   static constexpr Effects kIndexed = 1U << 8;
   static constexpr Effects kOnlyTraps = 1U << 9;
   static constexpr Effects kEndsRegion = 1U << 10;
+  static constexpr Effects kRunsOtherCode = 1U << 11;
 
   static constexpr Effects kWrites = kWritesMemory | kRequired;
   static constexpr Effects kAtomic = kReads | kWrites;
   static constexpr Effects kAccess = kPinned | kChecked | kHeapSlot;
   static constexpr Effects kElementAccess = kAccess | kIndexed;
   static constexpr Effects kCheck = kPinned | kRequired | kOnlyTraps;
+  static constexpr Effects kCall = kPinned | kReads | kWrites | kSafepoint | kRunsOtherCode;
   static constexpr Effects kTerminator = kPinned | kRequired | kEndsRegion;
 
   static constexpr TypeSet kAddable = kNumbers | TypeSet{Type::Ptr};
@@ -48,6 +50,7 @@ struct OpInfo {
   static constexpr TypeSet kAtomicTypes = kIntegers | TypeSet{Type::Ptr, Type::Ref};
   static constexpr TypeSet kRawAtomicTypes = kIntegers | TypeSet{Type::Ptr, Type::Narrow};
   static constexpr TypeSet kRawTypes = kValueTypes | kSmallIntegers;
+  static constexpr TypeSet kResultTypes = kValueTypes | TypeSet{Type::Void};
 
   std::string_view name;
   Suffix suffix;
@@ -62,7 +65,7 @@ struct OpInfo {
     return std::array{
 #define WEIR_OP(op, name, suffix, subject, ...) \
   OpInfo{name, Suffix::suffix, Subject::subject, __VA_ARGS__},
-#include "ir/graph/opcodes.def"
+#include "weir/opcodes.def"
     };
   }
 };
@@ -79,6 +82,20 @@ constexpr bool isTerminator(Op op) { return hasEffect(op, OpInfo::kEndsRegion); 
 constexpr bool isCheck(Op op) { return hasEffect(op, OpInfo::kOnlyTraps); }
 constexpr bool readsMemory(Op op) { return hasEffect(op, OpInfo::kReads); }
 constexpr bool writesMemory(Op op) { return hasEffect(op, OpInfo::kWritesMemory); }
+/// Whether the opcode hands control to code that may do anything: a call or a side exit.
+constexpr bool isCall(Op op) { return hasEffect(op, OpInfo::kRunsOtherCode); }
+constexpr bool isMultiway(Op op) { return op == Op::Switch || op == Op::JumpTable; }
+/// Whether the opcode is a terminator with no edge.
+constexpr bool leavesFunction(Op op) {
+  return op == Op::Return || op == Op::Exit || op == Op::Throw || op == Op::Unreachable;
+}
+constexpr bool isDivision(Op op) { return op >= Op::Div && op <= Op::URem; }
+constexpr bool isAtomicUpdate(Op op) { return op >= Op::FetchAdd && op <= Op::FetchXorRaw; }
+/// What an atomic update does to the old value and its operand.
+constexpr Op updateOf(Op op) {
+  constexpr std::array kUpdates = {Op::Add, Op::And, Op::Or, Op::Xor};
+  return kUpdates[(static_cast<size_t>(op) - static_cast<size_t>(Op::FetchAdd)) % kUpdates.size()];
+}
 /// Whether the opcode accesses one field or one element.
 constexpr bool isAccess(Op op) { return hasEffect(op, OpInfo::kHeapSlot); }
 constexpr bool isElementAccess(Op op) { return hasEffect(op, OpInfo::kIndexed); }

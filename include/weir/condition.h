@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ir/gc/runtime_interface.h"
-#include "ir/graph/opcodes.h"
+#include "weir/opcodes.h"
+#include "weir/runtime_interface.h"
 
 namespace weir {
 

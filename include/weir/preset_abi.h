@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ir/gc/runtime_interface.h"
-#include "ir/gc/state.h"
-#include "ir/types.h"
+#include "weir/gc_state.h"
+#include "weir/runtime_interface.h"
+#include "weir/types.h"
 
 namespace weir::preset {
 
