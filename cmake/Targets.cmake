@@ -1,6 +1,8 @@
 # Gives a target the project's include root and warnings.
 function(weir_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  set_target_properties(${target} PROPERTIES
+    CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
     -Wold-style-cast -Woverloaded-virtual -Wimplicit-fallthrough -Wno-missing-field-initializers
@@ -8,10 +10,14 @@ function(weir_configure target)
 endfunction()
 
 # weir_library(name SOURCES file... DEPENDS target...)
+# Its objects also serve the shared library, which exports only what is marked WEIR_API.
 function(weir_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
   add_library(${name} STATIC ${arg_SOURCES})
   target_link_libraries(${name} PUBLIC ${arg_DEPENDS})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${name} PRIVATE
+    -fno-semantic-interposition -ffunction-sections -fdata-sections)
   weir_configure(${name})
 endfunction()
 
