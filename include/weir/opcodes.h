@@ -89,6 +89,9 @@ constexpr bool isMultiway(Op op) { return op == Op::Switch || op == Op::JumpTabl
 constexpr bool leavesFunction(Op op) {
   return op == Op::Return || op == Op::Exit || op == Op::Throw || op == Op::Unreachable;
 }
+/// Whether the opcode reads what never changes in an object, and so needs no barrier.
+constexpr bool readsHeader(Op op) { return op == Op::Length || op == Op::TagOf; }
+constexpr bool isGlobalAccess(Op op) { return op == Op::LoadGlobal || op == Op::StoreGlobal; }
 constexpr bool isDivision(Op op) { return op >= Op::Div && op <= Op::URem; }
 constexpr bool isAtomicUpdate(Op op) { return op >= Op::FetchAdd && op <= Op::FetchXorRaw; }
 /// What an atomic update does to the old value and its operand.
