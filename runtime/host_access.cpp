@@ -7,7 +7,8 @@
 namespace weir::runtime {
 
 HostAccess::HostAccess(Mutator& mutator)
-    : thread_(mutator.state_),
+    : runtime_(mutator.runtime()),
+      thread_(mutator.state_),
       heap_(mutator.heap()),
       slots_(heap_.slots()),
       brooks_(mutator.runtime().options().collector == preset::Collector::Brooks) {}
@@ -31,11 +32,37 @@ Address HostAccess::allocate(uint32_t tag) {
 }
 
 Address HostAccess::allocateArray(Type element, int32_t length) {
-  const uint32_t tag = preset::arrayTag(element);
-  if (length < 0 || !kElementTypes.contains(element)) return 0;
+  return allocateArray(preset::arrayTag(element), length);
+}
+
+Address HostAccess::allocateArray(uint32_t tag, int32_t length) {
+  if (length < 0 || !kElementTypes.contains(runtime_.elementTypeOf(tag))) return 0;
   const Address array = allocateZeroed(tag, heap_.types()[tag].arraySize(length));
   if (array != 0) *pointerTo<int32_t>(array + preset::kArrayLengthOffset) = length;
   return array;
+}
+
+Address HostAccess::clone(Address object) {
+  const Layout& layout = heap_.types().layoutOf(object);
+  const size_t size = layout.sizeOf(object);
+  const Handle original(runtime_, object);
+  const Address copy = allocateZeroed(tagOf(object), size);
+  if (copy == 0) return 0;
+  const Address source = forRead(original.get());
+  std::memcpy(pointerTo(copy + preset::kHeaderSize), pointerTo(source + preset::kHeaderSize),
+              size - preset::kHeaderSize);
+  // The references go through their load barriers. The copy is fresh, so its stores need none.
+  for (const uint32_t offset : layout.strongSlots()) {
+    slots_.store(copy + offset, forRead(loadRef(source, offset)));
+  }
+  for (const uint32_t offset : layout.weakSlots()) {
+    slots_.store(copy + offset, forRead(loadWeak(source, offset)));
+  }
+  if (layout.kind == Layout::Kind::ReferenceArray) {
+    layout.forEachSlot(
+        copy, [&](Address slot) { slots_.store(slot, forRead(loadRef(source, slot - copy))); });
+  }
+  return copy;
 }
 
 Address HostAccess::copyOf(Address object) {

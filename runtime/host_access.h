@@ -10,7 +10,7 @@
 
 namespace weir::runtime {
 
-/// Only the two allocations are safepoints: across them, and across Mutator::poll, keep references
+/// Only the allocations are safepoints: across them, and across Mutator::poll, keep references
 /// in a Handle or a RootScope. Objects must not be null, and offsets are not checked.
 class HostAccess {
  public:
@@ -20,6 +20,14 @@ class HostAccess {
   Address allocate(uint32_t tag);
   /// A zeroed array, or 0 if the heap is full or no array has such elements or such a length.
   Address allocateArray(Type element, int32_t length);
+  /// The same under a tag that Runtime::registerArray was given.
+  Address allocateArray(uint32_t tag, int32_t length);
+  /// A new struct or array with the tag and the contents of `object`, or 0 if the heap is full.
+  Address clone(Address object);
+
+  // Every copy of an object has these, so they need no barrier.
+  static uint32_t tagOf(Address object) { return runtime::tagOf(loadHeader(object)); }
+  static int32_t lengthOf(Address array) { return static_cast<int32_t>(arrayLength(array)); }
 
   size_t elementOffset(Type element, size_t index) const {
     return preset::kArrayDataOffset +
@@ -68,6 +76,7 @@ class HostAccess {
   Address copyOf(Address object);
   Address allocateZeroed(uint32_t tag, size_t size);
 
+  Runtime& runtime_;
   ThreadState& thread_;
   const Heap& heap_;
   Slots slots_;

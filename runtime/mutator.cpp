@@ -52,6 +52,11 @@ void Mutator::chargeForFrames(size_t frames) { driver().chargeForFrames(frames);
 
 Outside::Outside(Mutator& mutator) : parked_(mutator.driver().context().threads) {}
 
+SharedRoots::SharedRoots(Runtime& runtime, RootSource source)
+    : registry_(runtime.context_->threads), slot_(registry_.addSource(std::move(source))) {}
+
+SharedRoots::~SharedRoots() { registry_.removeSource(slot_); }
+
 Handle::Handle(Runtime& runtime, Address object)
     : registry_(&runtime.context_->threads), slot_(registry_->addHandle(object)) {}
 

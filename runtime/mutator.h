@@ -82,6 +82,21 @@ class RootScope {
   ThreadState& state_;
 };
 
+/// Adds a source of roots that belongs to no thread, such as an engine's globals, while it lives.
+/// Pauses visit it as they do handles, so its references need no barriers, and the same threads may
+/// use them. The source must not make or destroy a handle.
+class SharedRoots {
+ public:
+  SharedRoots(Runtime& runtime, RootSource source);
+  SharedRoots(const SharedRoots&) = delete;
+  SharedRoots& operator=(const SharedRoots&) = delete;
+  ~SharedRoots();
+
+ private:
+  ThreadRegistry& registry_;
+  ThreadRegistry::SourceSlot slot_;
+};
+
 /// A root that belongs to no thread. Only an attached thread that is not Outside may get or set it.
 class Handle {
  public:

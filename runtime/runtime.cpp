@@ -93,6 +93,14 @@ absl::Status Runtime::registerStruct(uint32_t tag, const StructType& type) {
   return heap_->types().add(tag, type);
 }
 
+absl::Status Runtime::registerArray(uint32_t tag, Type element) {
+  return heap_->types().addArray(tag, element);
+}
+
+Type Runtime::elementTypeOf(uint64_t tag) const {
+  return tag > preset::kTagMask ? Type::Void : heap_->types()[static_cast<uint32_t>(tag)].element;
+}
+
 void Runtime::collectFully() { driver_->collectFully(); }
 void Runtime::collectConcurrently() { driver_->collectConcurrently(); }
 absl::Status Runtime::holdPhase(HeldPhase phase) { return driver_->holdPhase(phase); }

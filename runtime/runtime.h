@@ -37,6 +37,10 @@ class Runtime {
 
   /// Describes the structs with `tag`, before the first is allocated. Repeating it is harmless.
   absl::Status registerStruct(uint32_t tag, const StructType& type);
+  /// The same for arrays under a tag of the embedder's choosing, from the range that structs use.
+  absl::Status registerArray(uint32_t tag, Type element);
+  /// What the arrays with `tag` hold, or Void if there are none.
+  Type elementTypeOf(uint64_t tag) const;
 
   // The next three are safepoints for the calling thread.
 
@@ -56,6 +60,7 @@ class Runtime {
  private:
   friend class Handle;
   friend class Mutator;
+  friend class SharedRoots;
 
   Runtime(Options options, std::unique_ptr<Heap> heap);
 

@@ -5,7 +5,7 @@ set -euo pipefail
 
 readonly PACKAGES=(
   libabsl-dev libabsl20220623 libfmt-dev libfmt9 libvixl-dev libvixl5 libgtest-dev libgmock-dev
-  llvm-19-dev
+  libffi-dev libffi8 llvm-19-dev
 )
 sysroot=$(realpath --canonicalize-missing "$1")
 [[ ! -f $sysroot/packages || $(<"$sysroot/packages") != "${PACKAGES[*]}" ]] || exit 0

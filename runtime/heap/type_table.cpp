@@ -1,11 +1,28 @@
 #include "runtime/heap/type_table.h"
 
 #include <algorithm>
+#include <bit>
 #include <string_view>
 
 #include <fmt/core.h>
 
 namespace weir::runtime {
+namespace {
+
+absl::Status invalidType(std::string_view kind, uint32_t tag, std::string_view cause) {
+  return absl::InvalidArgumentError(fmt::format("{} with tag {}: {}", kind, tag, cause));
+}
+
+absl::Status checkTag(std::string_view kind, uint32_t tag) {
+  if (tag >= preset::kFirstStructTag && tag <= preset::kTagMask) return absl::OkStatus();
+  return invalidType(
+      kind, tag,
+      fmt::format("the tag must be from {} to {}", preset::kFirstStructTag, preset::kTagMask));
+}
+
+constexpr std::string_view kTagIsTaken = "the tag already has another layout";
+
+}  // namespace
 
 TypeTable::TypeTable(Mapping memory, RefEncoding encoding)
     : memory_(std::move(memory)),
@@ -14,21 +31,31 @@ TypeTable::TypeTable(Mapping memory, RefEncoding encoding)
   for (unsigned index = 0; index < kTypeCount; ++index) {
     const auto element = static_cast<Type>(index);
     if (!(kElementTypes | kReferences).contains(element)) continue;
-    layouts_[preset::arrayTag(element)] = {
-        .kind = isReference(element) ? Layout::Kind::ReferenceArray : Layout::Kind::Array,
-        .elementShift = static_cast<uint8_t>(sizeShift(element, encoding.sizeShift()))};
+    layouts_[preset::arrayTag(element)] = arrayLayout(element);
   }
   layouts_[kFillerTag] = {.kind = Layout::Kind::Filler};
 }
 
+Layout TypeTable::arrayLayout(Type element) const {
+  return {.kind = isReference(element) ? Layout::Kind::ReferenceArray : Layout::Kind::Array,
+          .element = element,
+          .elementShift = static_cast<uint8_t>(sizeShift(element, std::countr_zero(slotSize_)))};
+}
+
+absl::Status TypeTable::addArray(uint32_t tag, Type element) {
+  if (!kElementTypes.contains(element))
+    return invalidType("array", tag, "no array holds that type");
+  if (tag == preset::arrayTag(element)) return absl::OkStatus();
+  if (absl::Status status = checkTag("array", tag); !status.ok()) return status;
+  const std::lock_guard lock(mutex_);
+  Layout& layout = layouts_[tag];
+  if (layout.kind == Layout::Kind::Unknown) layout = arrayLayout(element);
+  return layout.element == element ? absl::OkStatus() : invalidType("array", tag, kTagIsTaken);
+}
+
 absl::Status TypeTable::add(uint32_t tag, const StructType& type) {
-  const auto invalid = [tag](std::string_view cause) {
-    return absl::InvalidArgumentError(fmt::format("struct with tag {}: {}", tag, cause));
-  };
-  if (tag < preset::kFirstStructTag || tag > preset::kTagMask) {
-    return invalid(
-        fmt::format("the tag must be from {} to {}", preset::kFirstStructTag, preset::kTagMask));
-  }
+  const auto invalid = [tag](std::string_view cause) { return invalidType("struct", tag, cause); };
+  if (absl::Status status = checkTag("struct", tag); !status.ok()) return status;
   if (type.size < preset::kMinObjectSize || type.size > kMaxRegularSize ||
       type.size % kWordSize != 0) {
     return invalid(fmt::format("size {} is not a multiple of {} from {} to {}", type.size,
@@ -51,7 +78,7 @@ absl::Status TypeTable::add(uint32_t tag, const StructType& type) {
     const bool same = layout.structSize == type.size &&
                       layout.strongCount == type.strongOffsets.size() &&
                       std::ranges::equal(layout.slots(), offsets);
-    return same ? absl::OkStatus() : invalid("the tag already has another layout");
+    return same ? absl::OkStatus() : invalid(kTagIsTaken);
   }
   const std::vector<uint32_t>& kept = offsets_.emplace_back(std::move(offsets));
   layout = {.kind = Layout::Kind::Struct,

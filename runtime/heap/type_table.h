@@ -26,6 +26,7 @@ struct Layout {
   enum class Kind : uint8_t { Unknown, Struct, Array, ReferenceArray, Filler };
 
   Kind kind = Kind::Unknown;
+  Type element = Type::Void;
   uint8_t elementShift = 0;
   uint32_t structSize = 0;
   uint32_t strongCount = 0;
@@ -75,12 +76,15 @@ class TypeTable {
   TypeTable(Mapping memory, RefEncoding encoding);
 
   absl::Status add(uint32_t tag, const StructType& type);
+  absl::Status addArray(uint32_t tag, Type element);
 
   const Layout& operator[](uint32_t tag) const { return layouts_[tag]; }
   const Layout& layoutOf(Address object) const { return layouts_[tagOf(loadHeader(object))]; }
   size_t sizeOf(Address object) const { return layoutOf(object).sizeOf(object); }
 
  private:
+  Layout arrayLayout(Type element) const;
+
   Mapping memory_;
   Layout* layouts_;
   uint32_t slotSize_;

@@ -101,6 +101,16 @@ void ThreadRegistry::removeHandle(HandleSlot slot) {
   handles_.erase(slot);
 }
 
+ThreadRegistry::SourceSlot ThreadRegistry::addSource(RootSource source) {
+  const std::lock_guard lock(handleMutex_);
+  return sources_.insert(sources_.end(), std::move(source));
+}
+
+void ThreadRegistry::removeSource(SourceSlot slot) {
+  const std::lock_guard lock(handleMutex_);
+  sources_.erase(slot);
+}
+
 MutatorCounts ThreadRegistry::counts() {
   const std::lock_guard lock(mutex_);
   MutatorCounts total = detachedCounts_;
@@ -156,6 +166,7 @@ void ThreadRegistry::visitRoots(const RootVisitor& visit) {
   for (Address& object : handles_) {
     if (object != 0) object = visit(object);
   }
+  for (const RootSource& source : sources_) source(visit);
 }
 
 void ThreadRegistry::retireBuffers() {

@@ -20,6 +20,7 @@ namespace weir::runtime {
 class ThreadRegistry {
  public:
   using HandleSlot = std::list<Address>::iterator;
+  using SourceSlot = std::list<RootSource>::iterator;
 
   /// While it lives, pauses go ahead without the calling thread, which must leave the heap alone.
   class Parked {
@@ -44,6 +45,8 @@ class ThreadRegistry {
 
   HandleSlot addHandle(Address object);
   void removeHandle(HandleSlot slot);
+  SourceSlot addSource(RootSource source);
+  void removeSource(SourceSlot slot);
 
   MutatorCounts counts();
   size_t threadCount() const { return threadCount_.load(std::memory_order_relaxed); }
@@ -75,8 +78,9 @@ class ThreadRegistry {
   StateMask state_ = 0;
   MutatorCounts detachedCounts_;
 
-  std::mutex handleMutex_;
+  std::mutex handleMutex_;  // For the roots that belong to no thread.
   std::list<Address> handles_;
+  std::list<RootSource> sources_;
 };
 
 }  // namespace weir::runtime

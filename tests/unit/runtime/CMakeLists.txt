@@ -3,6 +3,7 @@ weir_unit_test(runtime_test
     collection_test.cpp
     compaction_schedule_test.cpp
     cycle_test.cpp
+    embedder_test.cpp
     full_collection_test.cpp
     held_phase_test.cpp
     random_program.cpp
