@@ -2,10 +2,12 @@ weir_library(weir_backend
   SOURCES
     block_order.cpp
     cpu_models.cpp
+    emit_calls.cpp
     emitter.cpp
     fill_plan.cpp
     listing.cpp
     null_knowledge.cpp
+    select_calls.cpp
     selector.cpp
   DEPENDS weir_ir)
 

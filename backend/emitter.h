@@ -90,9 +90,15 @@ class Emitter {
     return destinations_[function_.blocks[index].successorStorage[successor].block];
   }
   Label here();
+  void resolveLabels();
+
+  // In emit_calls.cpp.
+
   /// Records the roots of the instruction being emitted.
   void addStackMap(Label returnAddress, uint32_t frameSize);
-  void resolveLabels();
+  void emitNullChecked(const Instruction& instruction);
+  void emitTraps();
+  void finishTables();
 
   const MachineFunction& function_;
   const Allocation& allocation_;

@@ -1,7 +1,6 @@
 #include "backend/selector.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
@@ -17,12 +16,6 @@ namespace {
 // Code behind a cold edge still counts as hot if it runs this many times per call.
 constexpr float kHotFrequency = 4;
 constexpr size_t kFarthestNullCheck = 8;  // Instructions from a check to its access.
-
-int64_t remainderFunction(Type type) {
-  float (*const single)(float, float) = std::fmod;
-  double (*const twice)(double, double) = std::fmod;
-  return type == Type::F32 ? reinterpret_cast<int64_t>(single) : reinterpret_cast<int64_t>(twice);
-}
 
 }  // namespace
 
@@ -166,18 +159,14 @@ void Selector::select(NodeId id, Block& block) {
       }
       break;
     }
-    case Op::Call: selectCall(id, CommonOpcode::Call, current.immediate); break;
-    case Op::FloatRem:
-      selectCall(id, CommonOpcode::CallHost, remainderFunction(current.type));
-      break;
-    case Op::GcCall: selectRuntimeCall(id); break;
     // These change what the collector sees in a register, so each needs a value of its own.
     case Op::AddressOf:
     case Op::AsRef:
     case Op::Trunc:
       emit(CommonOpcode::Copy, widthOf(current.type)).def(id).use(current.in[0]);
       break;
-    default: selectNode(id);
+    default:
+      if (!selectLinkage(id)) selectNode(id);
   }
 }
 
@@ -197,33 +186,6 @@ void Selector::selectParameters() {
   for (const auto& [parameter, index] : onStack) {
     emit(CommonOpcode::LoadArgument).def(parameter).immediate(index);
   }
-}
-
-void Selector::selectCall(NodeId id, CommonOpcode opcode, int64_t callee) {
-  llvm::SmallVector<std::pair<NodeId, Register>, 8> inRegisters;
-  ArgumentPlaces places(convention_);
-  for (const NodeId argument : inputs(id)) {
-    const ArgumentPlaces::Place place = places.next(node(argument).type);
-    if (place.reg == Register::None) {
-      emit(CommonOpcode::StoreArgument).use(argument).immediate(place.index);
-    } else {
-      inRegisters.push_back({argument, place.reg});
-    }
-  }
-  const Emitted call = emit(opcode).immediate(callee);
-  call->isCall = true;
-  call->isSafepoint = model().maySafepoint(node(id));
-  for (const auto& [argument, reg] : inRegisters) call.use(argument, reg);
-  if (isUsed(id)) call.def(id, convention_.resultOf(node(id).type));
-  machine_.makesCalls = true;
-  machine_.outgoingStackArguments = std::max(machine_.outgoingStackArguments, places.stackSlots());
-}
-
-void Selector::selectRuntimeCall(NodeId id) {
-  const Emitted call = emit(CommonOpcode::CallRuntime).immediate(node(id).immediate);
-  call->isSafepoint = model().maySafepoint(node(id));
-  for (const NodeId argument : inputs(id)) call.use(argument);
-  if (node(id).type != Type::Void) call.def(id);
 }
 
 void Selector::addEdgeArguments(Block& block) {

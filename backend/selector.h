@@ -149,10 +149,15 @@ class Selector {
   void select(NodeId id, Block& block);
   bool foldNullCheck(NodeId check, const Block& block);
   void selectParameters();
-  void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
-  void selectRuntimeCall(NodeId id);
   void selectStubCall(NodeId id, ValueId to, ValueId second, RegisterSet destroyed);
   void addEdgeArguments(Block& block);
+
+  // In select_calls.cpp.
+
+  /// False unless the node is a call, names a symbol, or leaves the function without returning.
+  bool selectLinkage(NodeId id);
+  void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
+  void selectRuntimeCall(NodeId id);
 
   const Module& module_;
   const Function& function_;
