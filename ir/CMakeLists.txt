@@ -7,6 +7,7 @@ weir_library(weir_ir
     analysis/cfg.cpp
     analysis/frequencies.cpp
     analysis/loops.cpp
+    analysis/node_shapes.cpp
     analysis/schedule.cpp
     analysis/verifier.cpp
     edit/cloner.cpp

@@ -4,13 +4,8 @@ weir_library(weir_passes
     pipeline.cpp
     barriers/element_index.cpp
     barriers/elide_barriers.cpp
-    barriers/expand.cpp
     barriers/expose_slow_paths.cpp
     barriers/insert_barriers.cpp
-    barriers/lower_initialisation.cpp
-    barriers/lower_objects.cpp
-    barriers/merge_stores.cpp
-    barriers/narrow_phis.cpp
     coalesce/areas.cpp
     coalesce/batch_barriers.cpp
     coalesce/coalesce.cpp
@@ -18,6 +13,16 @@ weir_library(weir_passes
     coalesce/guards.cpp
     coalesce/hand_overs.cpp
     coalesce/state_reads.cpp
+    expand/expand.cpp
+    expand/expand_barriers.cpp
+    expand/fold_decodes.cpp
+    expand/lower_arithmetic.cpp
+    expand/lower_initialisation.cpp
+    expand/lower_objects.cpp
+    expand/lower_operations.cpp
+    expand/lower_switch.cpp
+    expand/merge_stores.cpp
+    expand/narrow_phis.cpp
     loops/counted_loop.cpp
     loops/fast_loop.cpp
     loops/insert_polls.cpp

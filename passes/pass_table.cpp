@@ -6,7 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "passes/barriers/elide_barriers.h"
-#include "passes/barriers/expand.h"
+#include "passes/expand/expand.h"
 #include "passes/barriers/expose_slow_paths.h"
 #include "passes/barriers/insert_barriers.h"
 #include "passes/coalesce/batch_barriers.h"

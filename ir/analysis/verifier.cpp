@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "ir/analysis/cfg.h"
+#include "ir/analysis/node_shapes.h"
 #include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
 #include "ir/name_table.h"
@@ -95,9 +96,7 @@ class Verifier {
       }
       previous = current;
     }
-    const Op last = function_[region.last].op;
-    const size_t successors = last == Op::Branch ? 2 : static_cast<size_t>(last == Op::Jump);
-    if (previous != region.last || region.successors.size() != successors) {
+    if (previous != region.last || !hasRightEdgeCount(function_, id)) {
       return fail(id, "has edges that do not match its terminator");
     }
     return true;
@@ -170,6 +169,7 @@ class Verifier {
       case Subject::Field:
         return index < module_.fieldCount() && module_[node.field()].type == node.storage;
       case Subject::Callee: return index < module_.functions().size();
+      case Subject::Symbol: return index < module_.symbols().size();
       case Subject::Entry: return index < module_.model().entries.size();
       case Subject::Mask: return index != 0 && index <= kAllStateBits;
       default: return node.op != Op::Barrier || index < module_.model().barriers.size();
@@ -190,6 +190,7 @@ class Verifier {
     if (node.type != signature.resultType(signature.genericType(types))) {
       return fail(id, "has the wrong result type");
     }
+    if (const std::string_view problem = shapeProblemOf(module_, function_, id); !problem.empty()) return fail(id, problem);
     return true;
   }
 
@@ -211,10 +212,15 @@ Stage lastStageOf(const Node& node) {
     case Op::FillChunk:
     case Op::CopyChunk:
     case Op::Length:
+    case Op::TagOf:
+    case Op::LoadGlobal:
+    case Op::StoreGlobal:
+    case Op::Caught:
+    case Op::Switch:
     case Op::Barrier:
     case Op::Init:
     case Op::InitArray: return Stage::Barriers;
-    default: return isAccess(node.op) || node.isChecked() ? Stage::Barriers : Stage::Expanded;
+    default: return isAccess(node.op) || node.isChecked() || isComposite(node) ? Stage::Barriers : Stage::Expanded;
   }
 }
 

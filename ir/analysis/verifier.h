@@ -12,4 +12,19 @@ absl::Status verify(const Module& module, const Function& function);
 /// The last stage at which `node` may appear.
 Stage lastStageOf(const Node& node);
 
+/// Whether `expand` makes this arithmetic out of other arithmetic, so that no back end selects it.
+inline bool isComposite(const Node& node) {
+  switch (node.op) {
+    case Op::Min:
+    case Op::Max:
+    case Op::Abs: return isInteger(node.type);
+    case Op::Rotl:
+    case Op::UConvert:
+    case Op::UAddOverflows:
+    case Op::USubOverflows:
+    case Op::UMulOverflows: return true;
+    default: return false;
+  }
+}
+
 }  // namespace weir

@@ -1,9 +1,11 @@
 #include "ir/graph/evaluate.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include <absl/numeric/int128.h>
+#include <llvm/ADT/bit.h>
 #include <llvm/Support/ErrorHandling.h>
 
 namespace weir {
@@ -27,6 +29,12 @@ bool ordered(Condition condition, T a, T b) {
   return a <= b;
 }
 
+// NaN wins, and -0 is less than +0.
+double lesser(double a, double b) {
+  if (std::isnan(a) || std::isnan(b)) return a + b;
+  return a < b || (a == b && std::signbit(a)) ? a : b;
+}
+
 // A double holds the exact result of an f32 operation closely enough to round it once more.
 double floatOperation(Op op, double a, double b) {
   switch (op) {
@@ -35,7 +43,43 @@ double floatOperation(Op op, double a, double b) {
     case Op::Mul: return a * b;
     case Op::FloatDiv: return a / b;
     case Op::FloatRem: return std::fmod(a, b);
+    case Op::Min: return lesser(a, b);
+    case Op::Max: return -lesser(-a, -b);
+    case Op::Sqrt: return std::sqrt(a);
+    case Op::Floor: return std::floor(a);
+    case Op::Ceil: return std::ceil(a);
+    case Op::Nearest: return std::nearbyint(a);
     default: llvm_unreachable("not a float operation");
+  }
+}
+
+template <typename Bits>
+uint64_t bitOperation(Op op, Bits bits, int count) {
+  switch (op) {
+    case Op::Rotl: return std::rotl(bits, count);
+    case Op::Rotr: return std::rotr(bits, count);
+    case Op::Clz: return std::countl_zero(bits);
+    case Op::Ctz: return std::countr_zero(bits);
+    case Op::Popcount: return std::popcount(bits);
+    case Op::Bswap: return llvm::byteswap(bits);
+    default: llvm_unreachable("not an integer operation");
+  }
+}
+
+bool overflows(Op op, Type type, int64_t a, int64_t b) {
+  const absl::int128 left = a;
+  const absl::uint128 unsignedLeft = registerBits(type, a);
+  const auto isSignedMisfit = [type](absl::int128 exact) {
+    return exact != normalize(type, absl::Int128Low64(exact));
+  };
+  const auto isUnsignedMisfit = [type](absl::uint128 exact) { return exact >> static_cast<int>(bitWidth(type)) != 0; };
+  switch (op) {
+    case Op::AddOverflows: return isSignedMisfit(left + b);
+    case Op::SubOverflows: return isSignedMisfit(left - b);
+    case Op::MulOverflows: return isSignedMisfit(left * b);
+    case Op::UAddOverflows: return isUnsignedMisfit(unsignedLeft + registerBits(type, b));
+    case Op::USubOverflows: return isUnsignedMisfit(unsignedLeft - registerBits(type, b));
+    default: return isUnsignedMisfit(unsignedLeft * registerBits(type, b));
   }
 }
 
@@ -57,12 +101,19 @@ uint64_t integerOperation(Op op, Type type, int64_t a, int64_t b) {
     case Op::Shl: return left << count;
     case Op::Shr: return registerBits(type, a) >> count;
     case Op::Sar: return a >> count;
-    default: llvm_unreachable("not an integer operation");
+    case Op::UMulHigh: return absl::Uint128High64(absl::uint128(left) * right);
+    case Op::UDiv: return registerBits(type, a) / registerBits(type, b);
+    case Op::URem: return registerBits(type, a) % registerBits(type, b);
+    case Op::Min: return std::min(a, b);
+    case Op::Max: return std::max(a, b);
+    case Op::Abs: return a < 0 ? 0 - left : left;
+    default:
+      return type == Type::I32 ? bitOperation(op, static_cast<uint32_t>(left), static_cast<int>(count)) : bitOperation(op, left, static_cast<int>(count));
   }
 }
 
 template <typename Integer>
-int64_t saturate(double value) {
+Integer saturate(double value) {
   using Limits = std::numeric_limits<Integer>;
   if (std::isnan(value)) return 0;
   if (value <= static_cast<double>(Limits::min())) return Limits::min();
@@ -70,14 +121,17 @@ int64_t saturate(double value) {
   return static_cast<Integer>(value);
 }
 
+/// `Narrow` and `Wide` are the integers that i32 and i64 stand for.
+template <typename Narrow, typename Wide>
 int64_t convert(Type from, Type to, int64_t value) {
   if (isInteger(from)) {
+    const Wide whole = from == Type::I32 ? static_cast<Narrow>(value) : static_cast<Wide>(value);
     // Straight to float: going through double would round twice.
-    return fromDouble(to, to == Type::F32 ? static_cast<float>(value) : static_cast<double>(value));
+    return fromDouble(to, to == Type::F32 ? static_cast<float>(whole) : static_cast<double>(whole));
   }
   const double number = toDouble(from, value);
   if (isFloat(to)) return fromDouble(to, number);
-  return to == Type::I32 ? saturate<int32_t>(number) : saturate<int64_t>(number);
+  return normalize(to, to == Type::I32 ? saturate<Narrow>(number) : saturate<Wide>(number));
 }
 
 }  // namespace
@@ -121,11 +175,19 @@ int64_t evaluate(const Node& node, Type inputType, int64_t a, int64_t b) {
     case Op::Sext:
     case Op::Trunc:
     case Op::Bitcast: return normalize(type, a);
-    case Op::Convert: return convert(inputType, type, a);
+    case Op::Convert: return convert<int32_t, int64_t>(inputType, type, a);
+    case Op::UConvert: return convert<uint32_t, uint64_t>(inputType, type, a);
+    case Op::AddOverflows:
+    case Op::SubOverflows:
+    case Op::MulOverflows:
+    case Op::UAddOverflows:
+    case Op::USubOverflows:
+    case Op::UMulOverflows: return overflows(node.op, inputType, a, b) ? 1 : 0;
     default: break;
   }
   if (!isFloat(type)) return normalize(type, integerOperation(node.op, type, a, b));
   if (node.op == Op::Neg) return a ^ fromDouble(type, -0.0);
+  if (node.op == Op::Abs) return a & ~fromDouble(type, -0.0);
   return fromDouble(type, floatOperation(node.op, toDouble(type, a), toDouble(type, b)));
 }
 

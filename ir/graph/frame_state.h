@@ -46,4 +46,12 @@ inline void appendFrame(Builder& builder, FrameState frame,
   operands.append(frame.values.begin(), frame.values.end());
 }
 
+/// Does nothing unless the node is a call with state.
+inline void dropState(const Module& module, Function& function, NodeId id) {
+  if (function[id].op != Op::Call) return;
+  if (const size_t count = stateOperands(module, function, id).size(); count != 0) {
+    function.setInputs(id, llvm::SmallVector<NodeId, 8>(function.inputs(id).drop_back(count)));
+  }
+}
+
 }  // namespace weir

@@ -59,6 +59,7 @@ struct Region {
 class Function {
  public:
   static constexpr RegionId kEntry{1};
+  static constexpr size_t kMostParameters = 255;
 
   Function(std::string name, std::vector<Type> parameterTypes, Type resultType);
 

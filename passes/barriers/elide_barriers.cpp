@@ -88,7 +88,7 @@ class Elider {
     for (NodeId& input : function_.inputs(id)) input = function_.resolve(input);
     const Node& node = function_[id];
     if (node.op == Op::Barrier) return visitBarrier(id);
-    if (isCheck(node.op) || node.isChecked() || isTerminator(node.op) || node.op == Op::Call ||
+    if (isCheck(node.op) || node.isChecked() || isTerminator(node.op) || isCall(node.op) ||
         node.op == Op::GcCall) {
       supersedable_.clear();
     }
@@ -114,7 +114,7 @@ class Elider {
       }
     } else if (isChunk(node.op)) {
       if (node.op == Op::FillChunk) escape(function_.inputs(id).back());
-    } else if (!isCheck(node.op) && node.op != Op::Length && node.op != Op::Same) {
+    } else if (!isCheck(node.op) && !readsHeader(node.op) && node.op != Op::Same) {
       llvm::for_each(function_.inputs(id).drop_front(isAccess(node.op) ? 1 : 0), escape);
     }
   }

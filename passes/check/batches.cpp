@@ -48,7 +48,7 @@ class BatchRule {
   }
 
   bool movesThreadCursor(const Node& node) const {
-    return node.op == Op::Call || node.op == Op::GcCall || is(node, steps_.reserve) ||
+    return isCall(node.op) || node.op == Op::GcCall || is(node, steps_.reserve) ||
            (node.op == Op::Barrier && mayLog_[node.immediate]);
   }
   bool seesThreadCursor(const Node& node) const {

@@ -31,8 +31,8 @@ struct Graph {
 
   /// Whether other code may get to run at `node`: a callee, the runtime, or the caller.
   static bool mayLeave(const Node& node) {
-    return isCheck(node.op) || node.isChecked() || node.op == Op::Call || node.op == Op::GcCall ||
-           node.op == Op::Return;
+    return isCheck(node.op) || node.isChecked() || isCall(node.op) || node.op == Op::GcCall ||
+           leavesFunction(node.op);
   }
 
   const Module& module;

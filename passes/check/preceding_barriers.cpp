@@ -32,7 +32,7 @@ llvm::ArrayRef<NodeId> publishedBy(const Function& function, NodeId id) {
   const llvm::ArrayRef<NodeId> inputs = function.inputs(id);
   if (isAccess(op)) return inputs.take_back(writesMemory(op) ? 1 : 0);
   if (isChunk(op)) return inputs.take_back(RangeAccess(op).copies ? 0 : 1);
-  const bool onlyLooks = op == Op::Barrier || op == Op::Length || op == Op::Same || isCheck(op);
+  const bool onlyLooks = op == Op::Barrier || readsHeader(op) || op == Op::Same || isCheck(op);
   return onlyLooks ? llvm::ArrayRef<NodeId>() : inputs;
 }
 

@@ -42,10 +42,10 @@ bool approaches(Condition condition, int64_t step) {
 
 bool SimpleLoop::isRepeatable(const Node& node) const {
   if (node.isChecked()) return false;
-  if (node.op == Op::Load || node.op == Op::LoadElem) {
+  if (node.op == Op::Load || node.op == Op::LoadElem || node.op == Op::LoadGlobal) {
     return !clobbersMemory && node.storage != Type::Weak && (writtenClasses & classBit(node)) == 0;
   }
-  return isCheck(node.op) || node.op == Op::Length || node.op == Op::Div || node.op == Op::Rem;
+  return isCheck(node.op) || readsHeader(node.op) || isDivision(node.op);
 }
 
 std::vector<SimpleLoop> findSimpleLoops(const Function& function, const Cfg& cfg,
@@ -65,7 +65,7 @@ std::vector<SimpleLoop> findSimpleLoops(const Function& function, const Cfg& cfg
     for (const NodeId id : function.chain(region)) {
       const Node& node = function[id];
       clobbers |= clobbersMemory(node);
-      if (isAccess(node.op) && writesMemory(node.op)) written |= classBit(node);
+      if (accessesSlot(node.op) && writesMemory(node.op)) written |= classBit(node);
     }
     for (RegionId header = innermost; header != RegionId::None && loops.height(header) <= tallest;
          header = loops.parent(header)) {

@@ -8,12 +8,17 @@
 
 #include "ir/analysis/frequencies.h"
 #include "ir/graph/builder.h"
+#include "ir/graph/frame_state.h"
 #include "passes/ranges/split_into_chunks.h"
 #include "passes/simplify/split_checks.h"
 
 namespace weir {
 
 namespace {
+
+// A function that calls only on a few cold paths polls there, and not on entry.
+constexpr float kSeldom = 0.05F;
+constexpr size_t kMostPolledCalls = 4;
 
 /// The loop that a region's `bounded` branch repeats: the inner one, if both its edges go back.
 RegionId boundedHeader(const Function& function, const Cfg& cfg, RegionId region) {
@@ -36,16 +41,23 @@ void insertPolls(const Module& module, Function& function) {
 
   const Cfg cfg(function);
   IdVector<RegionId, uint8_t> polls(function.regionCount());
-  bool calls = false;
+  llvm::SmallVector<NodeId, 16> calls;
+  float callFrequency = 0;
   for (const NodeId id : function.nodeIds()) {
     if (function[id].op == Op::Safepoint) polls[function[id].control] = 1;
-    calls |= function[id].op == Op::Call && !function[id].isLeafCall();
+    dropState(module, function, id);
+    if (!isCall(function[id].op) || function[id].op == Op::Exit || function[id].isLeafCall()) continue;
+    calls.push_back(id);
+    callFrequency += function[function[id].control].frequency;
   }
   const auto pollBefore = [&](NodeId id) {
     builder.insertBefore(id);
     builder.emit({.op = Op::Safepoint});
   };
-  if (calls && polls[Function::kEntry] == 0) pollBefore(function[Function::kEntry].first);
+  if (!calls.empty() && polls[Function::kEntry] == 0) {
+    const bool callsSeldom = callFrequency < kSeldom && calls.size() <= kMostPolledCalls;
+    llvm::for_each(callsSeldom ? llvm::ArrayRef(calls) : llvm::ArrayRef<NodeId>(NodeId{function[Function::kEntry].first}), pollBefore);
+  }
   for (const RegionId region : cfg.order()) {
     const RegionId bounded = boundedHeader(function, cfg, region);
     for (uint32_t i = 0; i < function[region].successors.size(); ++i) {

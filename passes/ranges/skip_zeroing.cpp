@@ -31,7 +31,7 @@ NodeId firstUseOf(const Function& function, NodeId array) {
   NodeId id = function[array].next;
   for (int passed = 0; passed < kMostNodesBetween && id != NodeId::None; ++passed) {
     const Op op = function[id].op;
-    if (op != Op::Length && !isCheck(op) && llvm::any_of(function.inputs(id), [&](NodeId input) {
+    if (!readsHeader(op) && !isCheck(op) && llvm::any_of(function.inputs(id), [&](NodeId input) {
           return mayBe(function, input, array);
         })) {
       return id;

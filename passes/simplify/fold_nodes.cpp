@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/graph/evaluate.h"
+#include "ir/graph/multiway.h"
 #include "ir/graph/peepholes.h"
 #include "passes/simplify/divide_by_constant.h"
 #include "passes/simplify/known_memory.h"
@@ -12,13 +13,13 @@ namespace {
 
 class NodeFolder {
  public:
-  NodeFolder(const GcModel& model, Function& function, const Cfg& cfg)
-      : function_(function),
+  NodeFolder(const Module& module, Function& function, const Cfg& cfg)
+      : module_(module), function_(function),
         cfg_(cfg),
         builder_(function),
         firstNewNode_(function.nodeCount()),
         facts_(function.nodeCount()) {
-    if (function.stage < Stage::SlowPaths) memory_.emplace(model, function, cfg);
+    if (function.stage < Stage::SlowPaths) memory_.emplace(module.model(), function, cfg);
   }
 
   bool run() {
@@ -26,7 +27,7 @@ class NodeFolder {
     for (const RegionId region : cfg_.order()) {
       region_ = region;
       if (isCutOff()) {
-        while (!function_[region].successors.empty()) function_.removeEdge(region, 0);
+        removeEdgesFrom(0);
         continue;
       }
       foldPhis();
@@ -145,8 +146,13 @@ class NodeFolder {
     switch (node.op) {
       case Op::Branch: foldBranch(id); break;
       case Op::Length: foldLength(id); break;
+      case Op::Switch:
+      case Op::JumpTable: foldMultiway(id); break;
+      case Op::TagOf: foldTag(id); break;
       case Op::Div:
-      case Op::Rem: foldDivision(id); break;
+      case Op::Rem:
+      case Op::UDiv:
+      case Op::URem: foldDivision(id); break;
       case Op::CheckBounds:
       case Op::CheckRange: foldRangeCheck(id); break;
       default:
@@ -193,10 +199,22 @@ class NodeFolder {
   void foldLength(NodeId id) {
     const Node& array = function_[function_[id].in[0]];
     if (array.op == Op::NewArray || array.op == Op::InitArray) {
-      function_.replace(id, array.in[array.inputCount - 1]);
+      function_.replace(id, array.in[array.op == Op::InitArray ? 1 : 0]);
     } else {
       reuseDominating(id);
     }
+  }
+
+  void foldTag(NodeId id) {
+    const Node object = function_[function_[id].in[0]];
+    if (object.op == Op::New || object.op == Op::Init) return replaceByTag(id, module_[object.structId()].tag);
+    if (!object.makesArray()) return reuseDominating(id);
+    const NodeId given = object.in[object.op == Op::InitArray ? 2 : 1];
+    if (given != NodeId::None) return function_.replace(id, given);
+    replaceByTag(id, module_.model().arrayTag(object.storage));
+  }
+  void replaceByTag(NodeId id, uint64_t tag) {
+    function_.replace(id, builder_.constant(Type::I64, static_cast<int64_t>(tag)));
   }
 
   void foldDivision(NodeId id) {
@@ -210,14 +228,33 @@ class NodeFolder {
   void foldBranch(NodeId id) {
     dropNegation(function_, region_);
     const std::optional<bool> outcome = isNonZero(function_[id].in[0]);
-    if (!outcome) return;
-    function_.removeEdge(region_, *outcome ? 1 : 0);
-    function_.remove(id);
+    if (outcome) keepOnlyEdge(id, *outcome ? 0 : 1);
+  }
+
+  void foldMultiway(NodeId id) {
+    const Multiway multiway(function_, id);
+    const Node& value = function_[multiway.value];
+    if (value.op != Op::Const) return;
+    const auto matches = [&](NodeId each) { return function_[each].immediate == value.immediate; };
+    const uint64_t taken = function_[id].op == Op::Switch ? llvm::find_if(multiway.cases, matches) - multiway.cases.begin() : value.immediate;
+    if (taken < function_[region_].successors.size()) keepOnlyEdge(id, static_cast<uint32_t>(taken));
+  }
+
+  void keepOnlyEdge(NodeId terminator, uint32_t kept) {
+    removeEdgesFrom(kept + 1);
+    for (uint32_t edge = kept; edge-- > 0;) function_.removeEdge(region_, edge);
+    function_.remove(terminator);
     builder_.appendTo(region_);
     builder_.emit({.op = Op::Jump});
     removedEdge_ = true;
   }
 
+  // Last first, so that each takes constant time.
+  void removeEdgesFrom(uint32_t first) {
+    for (auto edge = static_cast<uint32_t>(function_[region_].successors.size()); edge-- > first;) function_.removeEdge(region_, edge);
+  }
+
+  const Module& module_;
   Function& function_;
   const Cfg& cfg_;
   Builder builder_;
@@ -242,7 +279,7 @@ void dropNegation(Function& function, RegionId region) {
 }
 
 bool foldNodes(const Module& module, Function& function, const Cfg& cfg) {
-  return NodeFolder(module.model(), function, cfg).run();
+  return NodeFolder(module, function, cfg).run();
 }
 
 }  // namespace weir

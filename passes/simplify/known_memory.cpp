@@ -27,10 +27,10 @@ void KnownMemory::visit(NodeId id) {
   if (clobbersMemory(node)) {
     contents_.clear();
     unreadStores_.clear();
-  } else if (!isAccess(node.op)) {
+  } else if (!accessesSlot(node.op)) {
     if (readsMemory(node.op)) unreadStores_.clear();
   } else {
-    const Slot slot{node.in[0], isElementAccess(node.op) ? node.in[1] : NodeId::None,
+    const Slot slot{isGlobalAccess(node.op) ? NodeId::None : node.in[0], isElementAccess(node.op) ? node.in[1] : NodeId::None,
                     aliasClassOf(node)};
     writesMemory(node.op) ? visitStore(id, slot) : visitLoad(id, slot);
   }

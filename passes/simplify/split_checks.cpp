@@ -26,7 +26,7 @@ void insertChecks(Builder& builder, NodeId id) {
   const Op op = builder.function()[id].op;
   const llvm::SmallVector<NodeId, 4> inputs(builder.function().inputs(id));
   builder.insertBefore(id);
-  if (op == Op::Div || op == Op::Rem) {
+  if (isDivision(op)) {
     builder.emit({.op = Op::CheckDivisor}, inputs[1]);
     return;
   }

@@ -1,17 +1,24 @@
-#include "passes/barriers/lower_objects.h"
+#include "passes/expand/lower_objects.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
 #include "ir/graph/access.h"
 #include "passes/barriers/element_index.h"
-#include "passes/barriers/lower_initialisation.h"
-#include "passes/barriers/merge_stores.h"
+#include "passes/expand/lower_initialisation.h"
+#include "passes/expand/merge_stores.h"
 #include "passes/ranges/lower_chunk.h"
 
 namespace weir {
 namespace {
 
-Op rawOpcode(const Access& access) {
+constexpr std::array kRawUpdates = {Op::FetchAddRaw, Op::FetchAndRaw, Op::FetchOrRaw, Op::FetchXorRaw};
+
+Op rawOpcode(Op op, const Access& access) {
+  if (isAtomicUpdate(op)) {
+    return *llvm::find_if(kRawUpdates, [op](Op raw) { return updateOf(raw) == updateOf(op); });
+  }
   if (access.compares()) return Op::CasRaw;
   if (!access.writes()) return Op::LoadRaw;
   return access.reads ? Op::XchgRaw : Op::StoreRaw;
@@ -44,7 +51,7 @@ NodeId lowerAccess(const Module& module, Builder& builder, const EarlierIndexes&
   const Access access(module, builder.function(), id);
   const bool isEncoded = access.holdsReference();
   const Type type = builder.function()[id].type;
-  Node raw{.op = rawOpcode(access),
+  Node raw{.op = rawOpcode(builder.function()[id].op, access),
            .type = type == Type::Ref ? Type::Narrow : type,
            .storage = isEncoded ? Type::Narrow : access.storage,
            .immediate = access.offset};
@@ -63,6 +70,12 @@ NodeId lowerAccess(const Module& module, Builder& builder, const EarlierIndexes&
   return type == Type::Ref ? builder.unary(Op::Decode, Type::Ref, result) : result;
 }
 
+NodeId loadTag(uint64_t mask, Builder& builder, NodeId object) {
+  if (mask > UINT32_MAX) return builder.binary(Op::And, builder.loadRaw(Type::I64, object, 0), static_cast<int64_t>(mask));
+  const NodeId low = builder.loadRaw(Type::I32, object, 0);
+  return builder.unary(Op::Zext, Type::I64, builder.binary(Op::And, low, static_cast<int64_t>(mask)));
+}
+
 bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
 
 }  // namespace
@@ -70,7 +83,7 @@ bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
 void lowerObjects(const Module& module, Function& function) {
   Builder builder(function);
   const auto needsLowering = [](const Node& node) {
-    return isAccess(node.op) || isChunk(node.op) || node.op == Op::Length ||
+    return isAccess(node.op) || isChunk(node.op) || readsHeader(node.op) ||
            isInitialisation(node.op);
   };
   const std::vector<NodeId> sites = findSitesBackwards(function, needsLowering);
@@ -87,6 +100,8 @@ void lowerObjects(const Module& module, Function& function) {
     if (function[id].op == Op::Length) {
       result =
           builder.loadRaw(Type::I32, function[id].in[0], module.model().objects.arrayLengthOffset);
+    } else if (function[id].op == Op::TagOf) {
+      result = loadTag(module.model().objects.tagMask, builder, function[id].in[0]);
     } else if (isChunk(function[id].op)) {
       lowerChunk(module.model(), builder, id);
     } else if (isInitialisation(function[id].op)) {

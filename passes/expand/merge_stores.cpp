@@ -1,7 +1,7 @@
 // Plain stores to different places have no order among themselves, so a run of them on one base can
 // be sorted by address. No element is torn: `fill_raw` writes whole elements, and constants are
 // joined only into a naturally aligned store.
-#include "passes/barriers/merge_stores.h"
+#include "passes/expand/merge_stores.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>

@@ -1,4 +1,4 @@
-#include "passes/barriers/expand.h"
+#include "passes/expand/expand_barriers.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -7,10 +7,6 @@
 #include "ir/edit/sites.h"
 #include "ir/graph/gc_model.h"
 #include "passes/barriers/element_index.h"
-#include "passes/barriers/lower_objects.h"
-#include "passes/barriers/narrow_phis.h"
-#include "passes/simplify/fold_nodes.h"
-#include "passes/simplify/split_checks.h"
 
 namespace weir {
 namespace {
@@ -88,36 +84,10 @@ bool expandPair(const GcModel& model, Builder& builder, NodeId site) {
   return true;
 }
 
-// Loaded references have only now become decodes, which null checks, comparisons and encodes can
-// see through.
-void foldDecodes(Builder& builder) {
-  Function& function = builder.function();
-  for (const NodeId id : function.nodeIds()) {
-    const Op op = function[id].op;
-    if (op != Op::CheckNull && op != Op::Cmp && op != Op::Encode && op != Op::Same) continue;
-    const Node& first = function[function[id].in[0]];
-    const Node& second = function[function[id].in[1]];
-    if (first.op != Op::Decode) continue;
-    if (op == Op::CheckNull) {
-      function[id].in[0] = first.in[0];
-    } else if (op != Op::Same) {
-      if (const NodeId folded = builder.refold(id); folded != id) function.replace(id, folded);
-    } else if (second.op == Op::Decode || second.op == Op::Const) {
-      const NodeId left = first.in[0];
-      const NodeId right = builder.unary(Op::Encode, Type::Narrow, function[id].in[1]);
-      function[id].in = {left, right};
-    }
-  }
-}
-
 }  // namespace
 
-void expand(const Module& module, Function& function) {
-  splitChecks(module, function);
-  ensureFrequencies(function);
-  lowerObjects(module, function);
+void expandBarriers(const GcModel& model, Function& function) {
   Builder builder(function);
-  const GcModel& model = module.model();
   const std::vector<NodeId> sites =
       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; });
   // Those that split no region go first to last, so that each folds with the result before it.
@@ -131,9 +101,6 @@ void expand(const Module& module, Function& function) {
       replaceSite(function, site, expandBarrier(model, builder, site));
   }
   function.resolveForwarding();
-  if (!module.model().refs.isIdentity()) narrowPhis(builder);
-  for (const RegionId region : function.regionIds()) dropNegation(function, region);
-  foldDecodes(builder);
 }
 
 }  // namespace weir

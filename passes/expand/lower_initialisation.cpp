@@ -1,6 +1,6 @@
 // Bytes that are stored to straight after the allocation need no zeroing, provided that nothing in
 // between can trap, reach a safepoint or read them. The publishing fence then follows those stores.
-#include "passes/barriers/lower_initialisation.h"
+#include "passes/expand/lower_initialisation.h"
 
 #include <bitset>
 

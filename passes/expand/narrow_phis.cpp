@@ -2,7 +2,7 @@
 //
 // Phis that feed each other change together, if the decodes and encodes that this removes run more
 // often than those it adds. Addresses, null tests and stores take a narrow reference as it is.
-#include "passes/barriers/narrow_phis.h"
+#include "passes/expand/narrow_phis.h"
 
 #include <llvm/ADT/IntEqClasses.h>
 
