@@ -89,7 +89,9 @@ class Interpreter {
   int64_t applyBarriers(BarrierSite site, Values arguments);
   int64_t compareReferences(const Node& node);
   int64_t callRuntime(NodeId id, const Node& node);
-  void poll() { run(plan_.body(model_.poll), {}); }
+  void poll() {
+    if (model_.poll) run(plan_.body(*model_.poll), {});
+  }
 
   // Objects and raw memory: objects.cpp.
   int64_t allocate(const Node& node);

@@ -6,12 +6,12 @@
 #include <llvm/ADT/StringRef.h>
 
 #include "passes/barriers/elide_barriers.h"
-#include "passes/expand/expand.h"
 #include "passes/barriers/expose_slow_paths.h"
 #include "passes/barriers/insert_barriers.h"
 #include "passes/coalesce/batch_barriers.h"
 #include "passes/coalesce/coalesce.h"
 #include "passes/coalesce/combine_flags.h"
+#include "passes/expand/expand.h"
 #include "passes/loops/insert_polls.h"
 #include "passes/loops/optimize_loops.h"
 #include "passes/ranges/skip_zeroing.h"

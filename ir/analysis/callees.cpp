@@ -12,7 +12,8 @@ std::vector<FunctionId> withCallees(const Module& module, FunctionId root) {
   for (size_t i = 0; i < reached.size(); ++i) {
     const Function& caller = module[reached[i]];
     for (const NodeId id : caller.nodeIds()) {
-      if (infoOf(caller[id].op).subject == Subject::Callee && std::exchange(isReached[caller[id].callee()], 1) == 0) {
+      if (infoOf(caller[id].op).subject == Subject::Callee &&
+          std::exchange(isReached[caller[id].callee()], 1) == 0) {
         reached.push_back(caller[id].callee());
       }
     }

@@ -190,7 +190,8 @@ class Verifier {
     if (node.type != signature.resultType(signature.genericType(types))) {
       return fail(id, "has the wrong result type");
     }
-    if (const std::string_view problem = shapeProblemOf(module_, function_, id); !problem.empty()) return fail(id, problem);
+    if (const std::string_view problem = shapeProblemOf(module_, function_, id); !problem.empty())
+      return fail(id, problem);
     return true;
   }
 
@@ -220,7 +221,9 @@ Stage lastStageOf(const Node& node) {
     case Op::Barrier:
     case Op::Init:
     case Op::InitArray: return Stage::Barriers;
-    default: return isAccess(node.op) || node.isChecked() || isComposite(node) ? Stage::Barriers : Stage::Expanded;
+    default:
+      return isAccess(node.op) || node.isChecked() || isComposite(node) ? Stage::Barriers
+                                                                        : Stage::Expanded;
   }
 }
 

@@ -72,7 +72,9 @@ bool overflows(Op op, Type type, int64_t a, int64_t b) {
   const auto isSignedMisfit = [type](absl::int128 exact) {
     return exact != normalize(type, absl::Int128Low64(exact));
   };
-  const auto isUnsignedMisfit = [type](absl::uint128 exact) { return exact >> static_cast<int>(bitWidth(type)) != 0; };
+  const auto isUnsignedMisfit = [type](absl::uint128 exact) {
+    return exact >> static_cast<int>(bitWidth(type)) != 0;
+  };
   switch (op) {
     case Op::AddOverflows: return isSignedMisfit(left + b);
     case Op::SubOverflows: return isSignedMisfit(left - b);
@@ -108,7 +110,9 @@ uint64_t integerOperation(Op op, Type type, int64_t a, int64_t b) {
     case Op::Max: return std::max(a, b);
     case Op::Abs: return a < 0 ? 0 - left : left;
     default:
-      return type == Type::I32 ? bitOperation(op, static_cast<uint32_t>(left), static_cast<int>(count)) : bitOperation(op, left, static_cast<int>(count));
+      return type == Type::I32
+                 ? bitOperation(op, static_cast<uint32_t>(left), static_cast<int>(count))
+                 : bitOperation(op, left, static_cast<int>(count));
   }
 }
 

@@ -1,11 +1,11 @@
 #include "passes/expand/expand.h"
 
 #include "ir/analysis/frequencies.h"
-#include "passes/expand/lower_objects.h"
-#include "passes/expand/narrow_phis.h"
 #include "passes/expand/expand_barriers.h"
 #include "passes/expand/fold_decodes.h"
+#include "passes/expand/lower_objects.h"
 #include "passes/expand/lower_operations.h"
+#include "passes/expand/narrow_phis.h"
 #include "passes/simplify/fold_nodes.h"
 #include "passes/simplify/split_checks.h"
 

@@ -23,7 +23,8 @@ class ArithmeticLowering {
       case Op::Max: return builder_.select(builder_.compare(Condition::Gt, x_, y_), x_, y_);
       case Op::Abs: return builder_.select(is(x_, Condition::Lt, 0), negated(x_), x_);
       case Op::Rotl: return builder_.binary(Op::Rotr, x_, negated(y_));
-      case Op::UAddOverflows: return builder_.compare(Condition::Ult, builder_.binary(Op::Add, x_, y_), x_);
+      case Op::UAddOverflows:
+        return builder_.compare(Condition::Ult, builder_.binary(Op::Add, x_, y_), x_);
       case Op::USubOverflows: return builder_.compare(Condition::Ult, x_, y_);
       case Op::UMulOverflows: return is(upperHalfOfProduct(), Condition::Ne, 0);
       default: return isFloat(to_) ? unsignedToFloat() : floatToUnsigned();
@@ -47,19 +48,24 @@ class ArithmeticLowering {
   // A large value is halved first. Its lowest bit is kept, so that it still rounds the same way.
   NodeId unsignedToFloat() {
     if (from_ == Type::I32) return converted(to_, widened(x_));
-    const NodeId half = converted(to_, builder_.binary(Op::Or, builder_.binary(Op::Shr, x_, 1), builder_.binary(Op::And, x_, 1)));
-    return builder_.select(is(x_, Condition::Lt, 0), builder_.binary(Op::Add, half, half), converted(to_, x_));
+    const NodeId half = converted(to_, builder_.binary(Op::Or, builder_.binary(Op::Shr, x_, 1),
+                                                       builder_.binary(Op::And, x_, 1)));
+    return builder_.select(is(x_, Condition::Lt, 0), builder_.binary(Op::Add, half, half),
+                           converted(to_, x_));
   }
 
   NodeId floatToUnsigned() {
     const NodeId whole = converted(Type::I64, x_);
-    const NodeId small = builder_.select(is(whole, Condition::Lt, 0), builder_.constant(Type::I64, 0), whole);
+    const NodeId small =
+        builder_.select(is(whole, Condition::Lt, 0), builder_.constant(Type::I64, 0), whole);
     if (to_ == Type::I32) {
-      return builder_.select(is(small, Condition::Gt, UINT32_MAX), builder_.constant(to_, -1), builder_.unary(Op::Trunc, to_, small));
+      return builder_.select(is(small, Condition::Gt, UINT32_MAX), builder_.constant(to_, -1),
+                             builder_.unary(Op::Trunc, to_, small));
     }
     const int64_t topBit = fromDouble(from_, 0x1p63);
     const NodeId rest = converted(to_, builder_.binary(Op::Sub, x_, topBit));
-    return builder_.select(is(x_, Condition::Ge, topBit), builder_.binary(Op::Xor, rest, INT64_MIN), small);
+    return builder_.select(is(x_, Condition::Ge, topBit), builder_.binary(Op::Xor, rest, INT64_MIN),
+                           small);
   }
 
   Builder& builder_;
@@ -75,7 +81,9 @@ class ArithmeticLowering {
 void lowerArithmetic(Builder& builder, NodeId id) {
   Function& function = builder.function();
   // A pure node outlives its last use, and may then outlive its inputs.
-  const auto isGone = [&](NodeId input) { return function[function.resolve(input)].op == Op::Dead; };
+  const auto isGone = [&](NodeId input) {
+    return function[function.resolve(input)].op == Op::Dead;
+  };
   if (llvm::any_of(function.inputs(id), isGone)) return;
   builder.setLine(function[id].line);
   function.replace(id, ArithmeticLowering(builder, function[id]).run());

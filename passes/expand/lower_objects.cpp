@@ -13,7 +13,8 @@
 namespace weir {
 namespace {
 
-constexpr std::array kRawUpdates = {Op::FetchAddRaw, Op::FetchAndRaw, Op::FetchOrRaw, Op::FetchXorRaw};
+constexpr std::array kRawUpdates = {Op::FetchAddRaw, Op::FetchAndRaw, Op::FetchOrRaw,
+                                    Op::FetchXorRaw};
 
 Op rawOpcode(Op op, const Access& access) {
   if (isAtomicUpdate(op)) {
@@ -71,9 +72,12 @@ NodeId lowerAccess(const Module& module, Builder& builder, const EarlierIndexes&
 }
 
 NodeId loadTag(uint64_t mask, Builder& builder, NodeId object) {
-  if (mask > UINT32_MAX) return builder.binary(Op::And, builder.loadRaw(Type::I64, object, 0), static_cast<int64_t>(mask));
+  if (mask > UINT32_MAX)
+    return builder.binary(Op::And, builder.loadRaw(Type::I64, object, 0),
+                          static_cast<int64_t>(mask));
   const NodeId low = builder.loadRaw(Type::I32, object, 0);
-  return builder.unary(Op::Zext, Type::I64, builder.binary(Op::And, low, static_cast<int64_t>(mask)));
+  return builder.unary(Op::Zext, Type::I64,
+                       builder.binary(Op::And, low, static_cast<int64_t>(mask)));
 }
 
 bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }

@@ -14,7 +14,8 @@ namespace {
 void lowerGlobalAccess(Builder& builder, NodeId id) {
   const Node node = builder.function()[id];
   builder.insertBefore(id);
-  const NodeId address = builder.emit({.op = Op::SymbolAddress, .type = Type::Ptr, .immediate = node.immediate});
+  const NodeId address =
+      builder.emit({.op = Op::SymbolAddress, .type = Type::Ptr, .immediate = node.immediate});
   if (node.op == Op::StoreGlobal) {
     builder.storeRaw(node.storage, address, 0, node.in[0]);
     builder.function().remove(id);

@@ -1,6 +1,7 @@
-// The sorted cases are cut into clusters: one case, or a run dense enough for a jump table. A binary
-// search finds the cluster, and each of its tests halves the probability that is left, so a likely
-// case is near the root. A case that is likelier than all the others together is tested first.
+// The sorted cases are cut into clusters: one case, or a run dense enough for a jump table. A
+// binary search finds the cluster, and each of its tests halves the probability that is left, so a
+// likely case is near the root. A case that is likelier than all the others together is tested
+// first.
 #include "passes/expand/lower_switch.h"
 
 #include <algorithm>
@@ -30,9 +31,12 @@ class SwitchLowering {
     const Multiway multiway(function_, id);
     value_ = function_.resolve(multiway.value);
     for (uint32_t i = 0; i < function_[head_].successors.size(); ++i) {
-      const int64_t value = i < multiway.cases.size() ? function_[function_.resolve(multiway.cases[i])].immediate : 0;
-      cases_.push_back({value, std::max(function_.edgeProbability(head_, i), kLeastProbability),
-                        {function_[head_].successors[i].region, function_.edgeArguments(head_, i)}});
+      const int64_t value =
+          i < multiway.cases.size() ? function_[function_.resolve(multiway.cases[i])].immediate : 0;
+      cases_.push_back(
+          {value,
+           std::max(function_.edgeProbability(head_, i), kLeastProbability),
+           {function_[head_].successors[i].region, function_.edgeArguments(head_, i)}});
     }
     builder_.setLine(function_[id].line);
     for (auto i = static_cast<uint32_t>(cases_.size()); i-- > 0;) function_.removeEdge(head_, i);
@@ -77,14 +81,16 @@ class SwitchLowering {
   };
 
   RegionId addRegion(double probability) {
-    const RegionId region = function_.addRegion(NameId::None, frequency_ * static_cast<float>(probability));
+    const RegionId region =
+        function_.addRegion(NameId::None, frequency_ * static_cast<float>(probability));
     function_[region].version = function_[head_].version;
     return region;
   }
 
   NodeId constant(int64_t value) { return builder_.constant(function_[value_].type, value); }
 
-  void branch(RegionId from, NodeId condition, double probability, const Target& ifTrue, const Target& ifFalse) {
+  void branch(RegionId from, NodeId condition, double probability, const Target& ifTrue,
+              const Target& ifFalse) {
     builder_.appendTo(from);
     builder_.branch(condition);
     function_[function_[from].last].setProbability(probability, isStated_);
@@ -96,7 +102,8 @@ class SwitchLowering {
     const auto likeliest = std::ranges::max_element(cases_, {}, &Case::probability);
     if (cases_.size() == 1 || likeliest->probability <= kDominant) return head_;
     const RegionId rest = addRegion(std::max(1 - likeliest->probability, kLeastProbability));
-    branch(head_, builder_.compare(Condition::Eq, value_, constant(likeliest->value)), likeliest->probability, likeliest->target, {rest, {}});
+    branch(head_, builder_.compare(Condition::Eq, value_, constant(likeliest->value)),
+           likeliest->probability, likeliest->target, {rest, {}});
     cases_.erase(likeliest);
     return rest;
   }
@@ -109,7 +116,9 @@ class SwitchLowering {
     double before = 0;
     for (llvm::ArrayRef<Case> rest = cases_; !rest.empty();) {
       size_t count = 1;
-      while (count < rest.size() && distance(rest[0], rest[count]) < kMostEntriesPerCase * (count + 1)) ++count;
+      while (count < rest.size() &&
+             distance(rest[0], rest[count]) < kMostEntriesPerCase * (count + 1))
+        ++count;
       if (count < kFewestTableCases) count = 1;
       double probability = 0;
       for (const Case& each : rest.take_front(count)) probability += each.probability;
@@ -120,7 +129,8 @@ class SwitchLowering {
   }
 
   double probabilityOf(llvm::ArrayRef<Cluster> clusters) const {
-    const double hits = clusters.back().probabilityBefore - clusters.front().probabilityBefore + clusters.back().probability;
+    const double hits = clusters.back().probabilityBefore - clusters.front().probabilityBefore +
+                        clusters.back().probability;
     return hits + (missProbability_ * static_cast<double>(clusters.size()));
   }
 
@@ -136,12 +146,14 @@ class SwitchLowering {
       const auto isInLowerHalf = [&, all = clusters](const Cluster& last) {
         return 2 * probabilityOf({all.begin(), &last + 1}) < total;
       };
-      const auto count = static_cast<size_t>(std::ranges::partition_point(clusters, isInLowerHalf) - clusters.begin());
+      const auto count = static_cast<size_t>(std::ranges::partition_point(clusters, isInLowerHalf) -
+                                             clusters.begin());
       const auto lower = clusters.take_front(std::clamp<size_t>(count + 1, 1, clusters.size() - 1));
       const auto upper = clusters.drop_front(lower.size());
       const RegionId below = addRegion(probabilityOf(lower));
       const RegionId above = addRegion(probabilityOf(upper));
-      branch(region, builder_.compare(Condition::Lt, value_, constant(upper[0].cases[0].value)), std::min(1.0, probabilityOf(lower) / total), {below, {}}, {above, {}});
+      branch(region, builder_.compare(Condition::Lt, value_, constant(upper[0].cases[0].value)),
+             std::min(1.0, probabilityOf(lower) / total), {below, {}}, {above, {}});
       pending.append({{above, upper}, {below, lower}});
     }
   }
@@ -150,26 +162,33 @@ class SwitchLowering {
     const Case& first = cluster.cases.front();
     const double hits = cluster.probability / (cluster.probability + missProbability_);
     if (cluster.cases.size() == 1) {
-      return branch(region, builder_.compare(Condition::Eq, value_, constant(first.value)), hits, first.target, fallback_);
+      return branch(region, builder_.compare(Condition::Eq, value_, constant(first.value)), hits,
+                    first.target, fallback_);
     }
     const auto last = static_cast<int64_t>(distance(first, cluster.cases.back()));
     NodeId index = builder_.binary(Op::Sub, value_, first.value);
     const RegionId table = addRegion(cluster.probability);
-    branch(region, builder_.compare(Condition::Ule, index, constant(last)), hits, {table, {}}, fallback_);
+    branch(region, builder_.compare(Condition::Ule, index, constant(last)), hits, {table, {}},
+           fallback_);
     if (function_[index].type == Type::I64) index = builder_.unary(Op::Trunc, Type::I32, index);
 
     llvm::SmallVector<NodeId, 32> inputs{index};
     for (const Case& each : cluster.cases) {
-      while (function_[table].successors.size() < distance(first, each)) addEntry(table, fallback_, 0, inputs);
+      while (function_[table].successors.size() < distance(first, each))
+        addEntry(table, fallback_, 0, inputs);
       addEntry(table, each.target, each.probability / cluster.probability, inputs);
     }
     builder_.appendTo(table);
-    builder_.emit({.op = Op::JumpTable, .variant = isStated_ ? Node::kStatedProbability : uint8_t{0}}, inputs);
+    builder_.emit(
+        {.op = Op::JumpTable, .variant = isStated_ ? Node::kStatedProbability : uint8_t{0}},
+        inputs);
   }
 
-  void addEntry(RegionId table, const Target& target, double probability, llvm::SmallVectorImpl<NodeId>& inputs) {
+  void addEntry(RegionId table, const Target& target, double probability,
+                llvm::SmallVectorImpl<NodeId>& inputs) {
     function_.addEdge(table, target.region, target.arguments);
-    if (isStated_) inputs.push_back(builder_.constant(Type::F64, std::bit_cast<int64_t>(probability)));
+    if (isStated_)
+      inputs.push_back(builder_.constant(Type::F64, std::bit_cast<int64_t>(probability)));
   }
 
   Builder& builder_;

@@ -46,7 +46,8 @@ void insertPolls(const Module& module, Function& function) {
   for (const NodeId id : function.nodeIds()) {
     if (function[id].op == Op::Safepoint) polls[function[id].control] = 1;
     dropState(module, function, id);
-    if (!isCall(function[id].op) || function[id].op == Op::Exit || function[id].isLeafCall()) continue;
+    if (!isCall(function[id].op) || function[id].op == Op::Exit || function[id].isLeafCall())
+      continue;
     calls.push_back(id);
     callFrequency += function[function[id].control].frequency;
   }
@@ -56,7 +57,9 @@ void insertPolls(const Module& module, Function& function) {
   };
   if (!calls.empty() && polls[Function::kEntry] == 0) {
     const bool callsSeldom = callFrequency < kSeldom && calls.size() <= kMostPolledCalls;
-    llvm::for_each(callsSeldom ? llvm::ArrayRef(calls) : llvm::ArrayRef<NodeId>(NodeId{function[Function::kEntry].first}), pollBefore);
+    llvm::for_each(callsSeldom ? llvm::ArrayRef(calls)
+                               : llvm::ArrayRef<NodeId>(NodeId{function[Function::kEntry].first}),
+                   pollBefore);
   }
   for (const RegionId region : cfg.order()) {
     const RegionId bounded = boundedHeader(function, cfg, region);

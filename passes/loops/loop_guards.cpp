@@ -89,7 +89,8 @@ void LoopGuards::settleChecksAndLoads() {
     for (const NodeId id : function_.chain(region)) {
       const Op op = function_[id].op;
       const bool mayMove =
-          isCheck(op) || (isSureToRun && (!keepsRangeCheck || op == Op::Load || op == Op::LoadGlobal || readsHeader(op)));
+          isCheck(op) || (isSureToRun && (!keepsRangeCheck || op == Op::Load ||
+                                          op == Op::LoadGlobal || readsHeader(op)));
       if ((cfg_.dominates(region, latch) && mayMove && settle(id)) || !isCheck(op)) continue;
       // A check that stays may be what makes a later invariant access safe.
       keepsRangeCheck |= op != Op::CheckNull;

@@ -36,14 +36,18 @@ NodeId divideByReciprocal(Builder& builder, NodeId dividend, unsigned width, uin
 }
 
 NodeId divideUnsigned(Builder& builder, NodeId dividend, unsigned width, uint64_t divisor) {
-  if (std::has_single_bit(divisor)) return builder.binary(Op::Shr, dividend, std::countr_zero(divisor));
+  if (std::has_single_bit(divisor))
+    return builder.binary(Op::Shr, dividend, std::countr_zero(divisor));
   if (width == 32) {  // With 64 bits of reciprocal, the error is too small to show.
     const NodeId wide = builder.unary(Op::Zext, Type::I64, dividend);
-    return builder.unary(Op::Trunc, Type::I32, builder.binary(Op::UMulHigh, wide, static_cast<int64_t>((UINT64_MAX / divisor) + 1)));
+    return builder.unary(
+        Op::Trunc, Type::I32,
+        builder.binary(Op::UMulHigh, wide, static_cast<int64_t>((UINT64_MAX / divisor) + 1)));
   }
   // The multiplier has 65 bits. Its top one adds x, which is halved first so as not to overflow.
   const int k = static_cast<int>(std::bit_width(divisor));
-  const uint64_t multiplier = absl::Uint128Low64((((absl::uint128(1) << k) - divisor) << 64) / divisor) + 1;
+  const uint64_t multiplier =
+      absl::Uint128Low64((((absl::uint128(1) << k) - divisor) << 64) / divisor) + 1;
   const NodeId high = builder.binary(Op::UMulHigh, dividend, static_cast<int64_t>(multiplier));
   const NodeId half = builder.binary(Op::Shr, builder.binary(Op::Sub, dividend, high), 1);
   return builder.binary(Op::Shr, builder.binary(Op::Add, half, high), k - 1);
@@ -55,9 +59,12 @@ NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t diviso
   const Type type = builder.function()[dividend].type;
   if (op == Op::UDiv || op == Op::URem) {
     const uint64_t bits = registerBits(type, divisor);
-    if (op == Op::URem && std::has_single_bit(bits)) return builder.binary(Op::And, dividend, static_cast<int64_t>(bits - 1));
+    if (op == Op::URem && std::has_single_bit(bits))
+      return builder.binary(Op::And, dividend, static_cast<int64_t>(bits - 1));
     const NodeId quotient = divideUnsigned(builder, dividend, bitWidth(type), bits);
-    return op == Op::UDiv ? quotient : builder.binary(Op::Sub, dividend, builder.binary(Op::Mul, quotient, divisor));
+    return op == Op::UDiv
+               ? quotient
+               : builder.binary(Op::Sub, dividend, builder.binary(Op::Mul, quotient, divisor));
   }
   const uint64_t magnitude = divisor < 0 ? 0 - static_cast<uint64_t>(divisor) : divisor;
   const NodeId quotient =

@@ -4,7 +4,8 @@
 
 namespace weir {
 
-/// The quotient or remainder, signed or unsigned as `op` says, by a constant other than 0, without a division.
+/// The quotient or remainder, signed or unsigned as `op` says, by a constant other than 0, without
+/// a division.
 NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t divisor);
 
 }  // namespace weir

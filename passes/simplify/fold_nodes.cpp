@@ -14,7 +14,8 @@ namespace {
 class NodeFolder {
  public:
   NodeFolder(const Module& module, Function& function, const Cfg& cfg)
-      : module_(module), function_(function),
+      : module_(module),
+        function_(function),
         cfg_(cfg),
         builder_(function),
         firstNewNode_(function.nodeCount()),
@@ -207,7 +208,8 @@ class NodeFolder {
 
   void foldTag(NodeId id) {
     const Node object = function_[function_[id].in[0]];
-    if (object.op == Op::New || object.op == Op::Init) return replaceByTag(id, module_[object.structId()].tag);
+    if (object.op == Op::New || object.op == Op::Init)
+      return replaceByTag(id, module_[object.structId()].tag);
     if (!object.makesArray()) return reuseDominating(id);
     const NodeId given = object.in[object.op == Op::InitArray ? 2 : 1];
     if (given != NodeId::None) return function_.replace(id, given);
@@ -236,8 +238,11 @@ class NodeFolder {
     const Node& value = function_[multiway.value];
     if (value.op != Op::Const) return;
     const auto matches = [&](NodeId each) { return function_[each].immediate == value.immediate; };
-    const uint64_t taken = function_[id].op == Op::Switch ? llvm::find_if(multiway.cases, matches) - multiway.cases.begin() : value.immediate;
-    if (taken < function_[region_].successors.size()) keepOnlyEdge(id, static_cast<uint32_t>(taken));
+    const uint64_t taken = function_[id].op == Op::Switch
+                               ? llvm::find_if(multiway.cases, matches) - multiway.cases.begin()
+                               : value.immediate;
+    if (taken < function_[region_].successors.size())
+      keepOnlyEdge(id, static_cast<uint32_t>(taken));
   }
 
   void keepOnlyEdge(NodeId terminator, uint32_t kept) {
@@ -251,7 +256,8 @@ class NodeFolder {
 
   // Last first, so that each takes constant time.
   void removeEdgesFrom(uint32_t first) {
-    for (auto edge = static_cast<uint32_t>(function_[region_].successors.size()); edge-- > first;) function_.removeEdge(region_, edge);
+    for (auto edge = static_cast<uint32_t>(function_[region_].successors.size()); edge-- > first;)
+      function_.removeEdge(region_, edge);
   }
 
   const Module& module_;

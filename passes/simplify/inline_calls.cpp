@@ -29,17 +29,19 @@ bool endsSomewhereIn(Op terminator, const Function& function) {
 // can only finish the caller if they know its state.
 bool isInlinable(const Node& call, bool hasState, const Function& callee, uint32_t room) {
   return !callee.noInline && callee.stage == Stage::Source && !call.catches() &&
-         callee.nodeCount() <= std::min(room, kLargestCallee) && endsSomewhereIn(Op::Return, callee) &&
-         (hasState || !endsSomewhereIn(Op::Exit, callee));
+         callee.nodeCount() <= std::min(room, kLargestCallee) &&
+         endsSomewhereIn(Op::Return, callee) && (hasState || !endsSomewhereIn(Op::Exit, callee));
 }
 
 void inlineCall(const Module& module, Builder& builder, NodeId call) {
   Function& caller = builder.function();
   const Function& callee = module[caller[call].callee()];
   const llvm::SmallVector<NodeId, 8> inputs(caller.inputs(call));
-  const llvm::ArrayRef<NodeId> state = llvm::ArrayRef(inputs).drop_front(callee.parameterTypes().size());
+  const llvm::ArrayRef<NodeId> state =
+      llvm::ArrayRef(inputs).drop_front(callee.parameterTypes().size());
   const uint32_t firstCopy = caller.nodeCount();
-  replaceSite(caller, call, inlineBefore(builder, call, callee, llvm::ArrayRef(inputs).drop_back(state.size())));
+  replaceSite(caller, call,
+              inlineBefore(builder, call, callee, llvm::ArrayRef(inputs).drop_back(state.size())));
   for (const NodeId copy : IdRange<NodeId>(firstCopy, caller.nodeCount())) {
     if (stateOperands(module, caller, copy).empty()) continue;
     if (state.empty()) {
@@ -62,7 +64,8 @@ void inlineInto(Module& module, Function& caller) {
          findSitesBackwards(caller, [](const Node& node) { return node.op == Op::Call; })) {
       Function& callee = module[caller[call].callee()];
       const bool hasState = !stateOperands(module, caller, call).empty();
-      if (&callee == &caller || !isInlinable(caller[call], hasState, callee, limit - std::min(limit, caller.nodeCount())))
+      if (&callee == &caller ||
+          !isInlinable(caller[call], hasState, callee, limit - std::min(limit, caller.nodeCount())))
         continue;
       ensureFrequencies(caller);
       if (caller[caller[call].control].frequency < kColdCall &&

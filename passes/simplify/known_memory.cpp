@@ -30,8 +30,8 @@ void KnownMemory::visit(NodeId id) {
   } else if (!accessesSlot(node.op)) {
     if (readsMemory(node.op)) unreadStores_.clear();
   } else {
-    const Slot slot{isGlobalAccess(node.op) ? NodeId::None : node.in[0], isElementAccess(node.op) ? node.in[1] : NodeId::None,
-                    aliasClassOf(node)};
+    const Slot slot{isGlobalAccess(node.op) ? NodeId::None : node.in[0],
+                    isElementAccess(node.op) ? node.in[1] : NodeId::None, aliasClassOf(node)};
     writesMemory(node.op) ? visitStore(id, slot) : visitLoad(id, slot);
   }
 }

@@ -8,17 +8,19 @@ namespace weir {
 /// Whether the opcode accesses one slot that has an alias class.
 constexpr bool accessesSlot(Op op) { return isAccess(op) || isGlobalAccess(op); }
 
-/// Two accesses can touch one slot only if they have the same class: a field, a global, or an element type.
+/// Two accesses can touch one slot only if they have the same class: a field, a global, or an
+/// element type.
 inline uint32_t aliasClassOf(const Node& access) {
   if (isElementAccess(access.op)) return static_cast<uint32_t>(access.storage);
-  return kTypeCount + (isGlobalAccess(access.op) ? (2 * indexOf(access.symbol())) + 1 : 2 * indexOf(access.field()));
+  return kTypeCount + (isGlobalAccess(access.op) ? (2 * indexOf(access.symbol())) + 1
+                                                 : 2 * indexOf(access.field()));
 }
 
 /// Whether memory may change at `node`, or is synchronised there, other than by a plain store. An
 /// explicit poll counts, so that a loop which waits on a field sees it change.
 inline bool clobbersMemory(const Node& node) {
-  return node.op == Op::Safepoint ||
-         (writesMemory(node.op) && node.op != Op::Store && node.op != Op::StoreElem && node.op != Op::StoreGlobal);
+  return node.op == Op::Safepoint || (writesMemory(node.op) && node.op != Op::Store &&
+                                      node.op != Op::StoreElem && node.op != Op::StoreGlobal);
 }
 
 /// Load forwarding and dead stores, along a walk in reverse postorder. It is for functions that

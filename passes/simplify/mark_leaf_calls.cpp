@@ -33,7 +33,8 @@ void markLeafCalls(Module& module) {
     for (Function& function : module.functions()) {
       for (const NodeId id : function.nodeIds()) {
         Node& node = function[id];
-        if (node.op == Op::Call && !node.catches() && leaves[node.callee()] != 0) node.variant = Node::kLeaf;
+        if (node.op == Op::Call && !node.catches() && leaves[node.callee()] != 0)
+          node.variant = Node::kLeaf;
       }
     }
   }
