@@ -2,6 +2,7 @@ weir_library(weir_passes
   SOURCES
     pass_table.cpp
     pipeline.cpp
+    remarks.cpp
     barriers/element_index.cpp
     barriers/elide_barriers.cpp
     barriers/expose_slow_paths.cpp
@@ -10,6 +11,7 @@ weir_library(weir_passes
     coalesce/batch_barriers.cpp
     coalesce/coalesce.cpp
     coalesce/combine_flags.cpp
+    coalesce/explain_areas.cpp
     coalesce/guards.cpp
     coalesce/hand_overs.cpp
     coalesce/state_reads.cpp

@@ -23,29 +23,35 @@
 namespace weir {
 namespace {
 
+/// A pass that makes no remarks.
+template <void (*Run)(const Module&, Function&)>
+void silent(const Module& module, Function& function, Remarks* /*remarks*/) {
+  Run(module, function);
+}
+
 // In the order of the default pipeline.
 constexpr std::array kPasses = {
     Pass{.name = "inline", .summary = "inline small callees", .runOnModule = inlineCalls},
     Pass{.name = "leaf-calls",
          .summary = "mark the calls that cannot reach a safepoint",
          .runOnModule = markLeafCalls},
-    Pass{"checks", "split null, bounds and divisor checks off their operations", splitChecks},
+    Pass{"checks", "split null, bounds and divisor checks off their operations", silent<splitChecks>},
     Pass{"simplify", "peepholes, value numbering, load forwarding, redundant checks and dead code",
-         simplify},
-    Pass{"loops", "hoist, make fills, remove range checks, unroll and strip-mine", optimizeLoops},
-    Pass{"zeroing", "skip the zeroing of an array that is overwritten at once", skipZeroing},
-    Pass{"polls", "poll in every loop and recursion", insertPolls, Stage::Source, Stage::Polled},
-    Pass{"slow-paths", "give polls and allocations their cold edges", exposeSlowPaths,
+         silent<simplify>},
+    Pass{"loops", "hoist, make fills, remove range checks, unroll and strip-mine", silent<optimizeLoops>},
+    Pass{"zeroing", "skip the zeroing of an array that is overwritten at once", silent<skipZeroing>},
+    Pass{"polls", "poll in every loop and recursion", silent<insertPolls>, Stage::Source, Stage::Polled},
+    Pass{"slow-paths", "give polls and allocations their cold edges", silent<exposeSlowPaths>,
          Stage::Polled, Stage::SlowPaths},
-    Pass{"barriers", "insert the GC model's barriers, each behind its own flag", insertBarriers,
+    Pass{"barriers", "insert the GC model's barriers, each behind its own flag", silent<insertBarriers>,
          Stage::SlowPaths, Stage::Barriers},
     Pass{"elide", "drop the barriers that are provably not needed", elideBarriers, Stage::Barriers},
     // A poll added later could fall between a test and the code that relies on it.
-    Pass{"combine-flags", "turn flag reads into masked tests of one state word", combineFlags,
+    Pass{"combine-flags", "turn flag reads into masked tests of one state word", silent<combineFlags>,
          Stage::Polled},
     Pass{"coalesce", "version runs of barriers behind one test", coalesce, Stage::SlowPaths},
-    Pass{"batch", "give a run of SATB barriers one buffer check", batchBarriers, Stage::Barriers},
-    Pass{"expand", "expand the barriers that are left, and lower objects to raw memory", expand,
+    Pass{"batch", "give a run of SATB barriers one buffer check", silent<batchBarriers>, Stage::Barriers},
+    Pass{"expand", "expand the barriers that are left, and lower objects to raw memory", silent<expand>,
          Stage::Barriers, Stage::Expanded},
 };
 
@@ -56,8 +62,8 @@ llvm::ArrayRef<Pass> allPasses() { return kPasses; }
 PassList defaultPasses(BarrierMode mode) {
   PassList passes;
   for (const Pass& pass : kPasses) {
-    const bool optimizesBarriers = pass.run == elideBarriers || pass.run == combineFlags ||
-                                   pass.run == coalesce || pass.run == batchBarriers;
+    const bool optimizesBarriers = pass.run == elideBarriers || pass.run == silent<combineFlags> ||
+                                   pass.run == coalesce || pass.run == silent<batchBarriers>;
     if (mode == BarrierMode::Coalesced || !optimizesBarriers) passes.push_back(&pass);
   }
   return passes;

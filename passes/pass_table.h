@@ -10,10 +10,12 @@
 
 namespace weir {
 
+class Remarks;
+
 struct Pass {
   std::string_view name;
   std::string_view summary;
-  void (*run)(const Module&, Function&) = nullptr;
+  void (*run)(const Module&, Function&, Remarks*) = nullptr;
   /// The pass is unsound before this stage, so the passes that reach it run first.
   Stage needs = Stage::Source;
   /// A pass that reaches a later stage than it needs is a lowering: it runs at most once.

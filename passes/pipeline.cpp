@@ -8,6 +8,7 @@
 #include "ir/analysis/verifier.h"
 #include "ir/text/printer.h"
 #include "passes/check/check_barriers.h"
+#include "passes/remarks.h"
 
 namespace weir {
 namespace {
@@ -20,6 +21,7 @@ class Runner {
   absl::Status run(Stage least) {
     for (const Function& function : module_.functions()) {
       if (options_.verify && status_.ok()) status_ = verify(module_, function);
+      noteBarriers(function);
     }
     llvm::ArrayRef<const Pass*> rest = options_.passes;
     for (;;) {
@@ -50,9 +52,13 @@ class Runner {
 
   /// For the last moment at which a function's accesses and barriers can be told apart.
   void checkFinalBarriers(const Function& function) {
-    if (options_.verify && status_.ok() && function.stage == Stage::Barriers) {
-      status_ = checkBarriers(module_, function);
-    }
+    if (function.stage != Stage::Barriers) return;
+    if (options_.remarks != nullptr) options_.remarks->noteSurvivors(function);
+    if (options_.verify && status_.ok()) status_ = checkBarriers(module_, function);
+  }
+
+  void noteBarriers(const Function& function) const {
+    if (options_.remarks != nullptr && function.stage == Stage::Barriers) options_.remarks->noteBarriers(module_.model(), function);
   }
 
   void runOnFunction(const Pass& pass, Function& function) {
@@ -63,10 +69,11 @@ class Runner {
     if (options_.verify) before = function;
     {
       const PhaseTimes::Scope scope(options_.times, pass.name);
-      pass.run(module_, function);
+      pass.run(module_, function, options_.remarks);
       function.resolveForwarding();
       function.stage = std::max(function.stage, pass.reaches);
     }
+    if (isLowering) noteBarriers(function);
     report(pass, function, before ? &*before : nullptr);
   }
 

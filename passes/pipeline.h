@@ -52,6 +52,7 @@ struct PipelineOptions {
   /// Runs the verifier after every pass, the barrier checker and the allocator's checker.
   bool verify = false;
   PhaseTimes* times = nullptr;
+  Remarks* remarks = nullptr;
   std::function<void(std::string_view pass, const Module&, const Function&)> afterPass;
 };
 

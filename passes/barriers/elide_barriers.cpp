@@ -6,6 +6,7 @@
 #include "ir/edit/inliner.h"
 #include "ir/graph/gc_model.h"
 #include "passes/forward_facts.h"
+#include "passes/remarks.h"
 
 namespace weir {
 namespace {
@@ -14,9 +15,9 @@ using Repeats = Elisions::Repeats;
 
 class Elider {
  public:
-  Elider(const GcModel& model, Function& function)
+  Elider(const GcModel& model, Function& function, Remarks* remarks)
       : model_(model),
-        function_(function),
+        function_(function), remarks_(remarks),
         builder_(function),
         cfg_(function),
         facts_(function, cfg_),
@@ -128,10 +129,9 @@ class Elider {
     const NodeId object = identityOf(inputs[0]);
     const NodeId value = barrier.site == BarrierSite::AfterRefStore ? inputs[2] : inputs[0];
     if (rules.onNullTest && !uses_[id].needsObject) return testForNullInstead(id);
-    if ((rules.onNull && isNull(value)) ||
-        (rules.onFreshObject && find(Kind::Fresh, object) != nullptr)) {
-      return replaceSite(function_, id, hasResult ? inputs[0] : NodeId::None);
-    }
+    const NodeId unfiltered = hasResult ? inputs[0] : NodeId::None;
+    if (rules.onNull && isNull(value)) return drop(id, "null value", unfiltered);
+    if (rules.onFreshObject && find(Kind::Fresh, object) != nullptr) return drop(id, "fresh object", unfiltered);
     if (resolves(barrier.site)) return visitResolving(id, barrier, object);
     if (barrier.site != BarrierSite::BeforeRefStore && barrier.site != BarrierSite::AfterRefStore)
       return;
@@ -145,12 +145,17 @@ class Elider {
       if (facts_.find([&](const Fact& fact) {
             return fact.kind == Kind::Done && fact.object == object && isRepeatOf(fact.detail);
           })) {
-        return function_.remove(id);
+        return drop(id, "logged slot");
       }
       facts_.add({Kind::Done, object, id});
     } else if (rules.repeats == Repeats::KeepLast) {
       keepLast(id, llvm::find_if(supersedable_, isRepeatOf));
     }
+  }
+
+  void drop(NodeId barrier, std::string_view rule, NodeId result = NodeId::None) {
+    if (remarks_ != nullptr) remarks_->elided(function_, barrier, rule);
+    replaceSite(function_, barrier, result);
   }
 
   // The test is pinned where the barrier was, so the raw reference never lives across a safepoint.
@@ -159,7 +164,7 @@ class Elider {
     builder_.insertBefore(barrier);
     uses_[barrier].isNull =
         builder_.emit({.op = Op::Same, .type = Type::Bool}, {raw, builder_.constant(Type::Ref, 0)});
-    function_.remove(barrier);
+    drop(barrier, "null test");
   }
 
   void redirectNullTests() {
@@ -174,7 +179,7 @@ class Elider {
 
   void keepLast(NodeId id, NodeId* earlier) {
     constexpr size_t kMostRemembered = 16;
-    if (earlier != supersedable_.end()) return function_.remove(std::exchange(*earlier, id));
+    if (earlier != supersedable_.end()) return drop(std::exchange(*earlier, id), "repeated later");
     if (supersedable_.size() == kMostRemembered) supersedable_.erase(supersedable_.begin());
     supersedable_.push_back(id);
   }
@@ -184,7 +189,7 @@ class Elider {
     const bool mayReuse = barrier.elisions.repeats == Repeats::KeepFirst;
     const Fact* known = find(Kind::Writable, object);
     if (known == nullptr && !writes) known = find(Kind::Readable, object);
-    if (known != nullptr && mayReuse) return function_.replace(id, known->detail);
+    if (known != nullptr && mayReuse) return drop(id, "resolved object", known->detail);
     // Any object that was resolved for reading may be the one that this copies.
     if (writes) forget(Kind::Readable);
     if (mayReuse) facts_.add({writes ? Kind::Writable : Kind::Readable, object, id});
@@ -192,6 +197,7 @@ class Elider {
 
   const GcModel& model_;
   Function& function_;
+  Remarks* remarks_;
   Builder builder_;
   Cfg cfg_;
   ForwardFacts<Fact> facts_;
@@ -202,9 +208,9 @@ class Elider {
 
 }  // namespace
 
-void elideBarriers(const Module& module, Function& function) {
+void elideBarriers(const Module& module, Function& function, Remarks* remarks) {
   for (const NodeId id : function.nodeIds()) {
-    if (function[id].op == Op::Barrier) return Elider(module.model(), function).run();
+    if (function[id].op == Op::Barrier) return Elider(module.model(), function, remarks).run();
   }
 }
 

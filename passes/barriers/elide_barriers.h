@@ -4,7 +4,9 @@
 
 namespace weir {
 
+class Remarks;
+
 /// Drops the barriers that the GC model's elision rules show to be unnecessary.
-void elideBarriers(const Module& module, Function& function);
+void elideBarriers(const Module& module, Function& function, Remarks* remarks);
 
 }  // namespace weir

@@ -16,6 +16,7 @@
 #include "ir/edit/ssa_repair.h"
 #include "passes/barriers/element_index.h"
 #include "passes/coalesce/areas.h"
+#include "passes/coalesce/explain_areas.h"
 #include "passes/coalesce/hand_overs.h"
 #include "passes/simplify/remove_redundant_phis.h"
 #include "passes/simplify/simplify.h"
@@ -216,25 +217,31 @@ class Versioner {
 
 }  // namespace
 
-void coalesce(const Module& module, Function& function) {
+void coalesce(const Module& module, Function& function, Remarks* remarks) {
   const Guards guards(module, function);
   if (guards.count() == 0) return;
   ensureFrequencies(function);
   isolateGuardRuns(module, function, guards);
   const Cfg cfg(function);
+  explainKept(function, guards, cfg.order(), "a shared test would run about as often as its own", remarks);
   if (std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
       !areas.empty()) {
     // Versions, their phis and the expansion to come about triple the graph.
     function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
     const Schedule schedule(function, cfg);
     if (const auto crowded = removeCrowded(function, cfg, schedule, areas); !crowded.empty()) {
+      explainKept(function, guards, crowded, "too many values would cross between versions", remarks);
       areas = findProfitableAreas(module, function, cfg, guards, crowded);
       removeCrowded(function, cfg, schedule, areas);
     }
     std::vector<Plan> plans;
     for (const Area& area : areas) {
-      if (const std::optional<Plan> plan = planVersions(module.model(), schedule, area))
+      if (const std::optional<Plan> plan = planVersions(module.model(), schedule, area)) {
         plans.push_back(*plan);
+        if (remarks != nullptr) explainVersioning(module, function, area, *remarks);
+      } else {
+        explainKept(function, guards, area.regions, "too much code would be copied", remarks);
+      }
     }
     Versioner(function, schedule, guards).run(plans);
     removeRedundantPhis(function);
