@@ -2,6 +2,7 @@ weir_embed_text(presets/bodies.weir)
 
 weir_library(weir_ir
   SOURCES
+    suggestion.cpp
     types.cpp
     analysis/callees.cpp
     analysis/cfg.cpp
@@ -28,6 +29,7 @@ weir_library(weir_ir
     text/instruction_writer.cpp
     text/lexer.cpp
     text/literal.cpp
+    text/name.cpp
     text/parser.cpp
     text/printer.cpp
   DEPENDS weir_llvm_support fmt::fmt absl::int128 absl::status absl::statusor absl::strings)

@@ -2,17 +2,22 @@
 // So the blocks are read along the control flow, which reaches a definition before its uses.
 #include "ir/text/body_reader.h"
 
+#include <unordered_set>
+
 #include <fmt/core.h>
 
 #include "ir/analysis/cfg.h"
+#include "ir/analysis/node_shapes.h"
 #include "ir/analysis/verifier.h"
-#include "ir/graph/builder.h"
+#include "ir/graph/frame_state.h"
 #include "ir/graph/signature.h"
-#include "ir/name_table.h"
 #include "ir/text/instruction_reader.h"
 
 namespace weir::text {
 namespace {
+
+/// How often a `guard` fails, or a call with `catch` catches something.
+constexpr double kRarely = 1.0 / (1 << 16);
 
 class BodyReader {
  public:
@@ -31,6 +36,7 @@ class BodyReader {
       enqueue(root);
       while (!pending_.empty()) readBlock(pending_.pop_back_val());
     }
+    for (const auto& [id, opcode] : unfinished_) checkShape(id, *opcode);
     const Cfg cfg(function_);
     for (const Use& use : distantUses_) {
       if (cfg.isReachable(use.from) && !cfg.dominates(use.definedIn, use.from)) {
@@ -85,12 +91,13 @@ class BodyReader {
 
   void readLabel(RegionId region) {
     const Token& label = tokens_.take();
-    if (!labels_.try_emplace(label.text, region).second) {
+    const std::string_view name = tokens_.nameOf(label);
+    if (!labels_.try_emplace(name, region).second) {
       fail(label, fmt::format("label '{}' is already defined", label.text));
     }
-    function_[region].name = function_.addName(label.text);
+    function_[region].name = function_.addName(name);
     if (tokens_.peek().is('(')) {
-      const auto parameters = readParameters(tokens_);
+      const auto parameters = readParameters(tokens_, limits::kListItems);
       if (region == Function::kEntry && !parameters.empty()) {
         fail(*parameters[0].name, "the entry block has only the function's parameters");
       }
@@ -107,10 +114,11 @@ class BodyReader {
   }
 
   void define(const Token& name, NodeId id, RegionId region) {
-    if (!values_.try_emplace(name.text, Value{id, region}).second) {
+    const std::string_view text = tokens_.nameOf(name);
+    if (!values_.try_emplace(text, Value{id, region}).second) {
       fail(name, fmt::format("value '{}' is already defined", name.text));
     }
-    function_[id].name = function_.addName(name.name());
+    function_[id].name = function_.addName(text);
     function_[id].line = name.line;
   }
 
@@ -127,12 +135,21 @@ class BodyReader {
       tokens_.skipNewlines();
       const bool atEnd = atLabel() || tokens_.peek().is('}');
       if (atEnd && !isOpen) return;
-      if (atEnd) tokens_.unexpected("'jump', 'branch' or 'return' to end the block");
+      if (atEnd) tokens_.unexpected("a terminator, such as 'jump' or 'return', to end the block");
       if (!isOpen) tokens_.unexpected("a label or '}' after the end of the block");
       Instruction instruction = readInstruction(tokens_, module_, declarations_);
+      checkCatching(instruction);
       build(instruction);
-      isOpen = !isTerminator(instruction.node.op);
+      isOpen = !isTerminator(instruction.node.op) || instruction.isGuard;
     }
+  }
+
+  void checkCatching(const Instruction& instruction) {
+    if (function_.stage != Stage::Source || !isPinned(instruction.node.op)) return;
+    const bool follows = function_[function_[builder_.region()].last].catches();
+    if (follows == (instruction.node.op == Op::Caught)) return;
+    fail(*instruction.opcode, follows ? "expected 'caught' after a call that catches"
+                                      : "'caught' must come straight after a call that catches");
   }
 
   [[noreturn]] static void failNotDominated(const Token& use) {
@@ -140,12 +157,18 @@ class BodyReader {
   }
 
   NodeId lookUp(const Token& name) {
-    const auto found = values_.find(name.text);
+    const std::string_view text = tokens_.nameOf(name);
+    const auto found = values_.find(text);
     if (found == values_.end()) {
+      Suggestion suggestion(text);
       for (size_t at = body_.position; at < end_; ++at) {
-        if (tokens_.at(at).text == name.text && tokens_.at(at + 1).is('=')) failNotDominated(name);
+        if (tokens_.at(at).kind != TokenKind::Value || !tokens_.at(at + 1).is('=')) continue;
+        const std::string_view defined = tokens_.nameOf(tokens_.at(at));
+        if (defined == text) failNotDominated(name);
+        suggestion.consider(defined);
       }
-      fail(name, fmt::format("unknown value '{}'", name.text));
+      for (const auto& known : values_) suggestion.consider(known.first);
+      failUnknown(name.text, "value", suggestion.text());
     }
     const Value& value = found->second;
     if (value.region != builder_.region() && value.region != Function::kEntry) {
@@ -159,7 +182,13 @@ class BodyReader {
     if (operand.token->kind == TokenKind::Value) return lookUp(*operand.token);
     const Type type = operand.type != Type::Void ? operand.type : fallback;
     if (type == Type::Void) return NodeId::None;
-    return builder_.constant(type, literalValue(*operand.token, type));
+    return builder_.constant(type, tokens_.valueOf(*operand.token, type));
+  }
+
+  [[noreturn]] static void failUntyped(const Token& literal) {
+    fail(literal,
+         fmt::format("nothing gives '{0}' a type; write it with one, as in 'const.{1} {0}'",
+                     literal.text, literal.isWord("null") ? "ref" : "i64"));
   }
 
   void build(Instruction& instruction) {
@@ -178,27 +207,31 @@ class BodyReader {
 
     const Signature signature(module_, function_, node);
     if (const auto error = signature.checkCount(operands.size())) fail(opcode, error->message);
+    if (node.op == Op::Call) checkArgumentCount(instruction);
     const Type generic = signature.genericType(types);
     for (size_t i = 0; i < operands.size(); ++i) {
       if (inputs[i] != NodeId::None) continue;
       types[i] = signature.literalType(i, generic);
-      if (types[i] == Type::Void) {
-        fail(*operands[i].token,
-             fmt::format("nothing gives '{0}' a type; write it with one, as in 'const.i64 {0}'",
-                         operands[i].token->text));
-      }
+      if (types[i] == Type::Void) failUntyped(*operands[i].token);
       inputs[i] = valueOf(operands[i], types[i]);
     }
     if (const auto error = signature.check(types)) {
       fail(error->operand < operands.size() ? *operands[error->operand].token : opcode,
            error->message);
     }
+    node.type = signature.resultType(generic);
     if (function_.stage > lastStageOf(node)) {
       fail(opcode, fmt::format("'{}' must be lowered before stage '{}'", opcode.text,
                                nameIn(kStageNames, function_.stage)));
     }
 
-    node.type = signature.resultType(generic);
+    if (instruction.isGuard) {
+      node.setProbability(1 - kRarely, true);
+    } else {
+      appendFrames(instruction, inputs);
+    }
+    if (isMultiway(node.op)) appendCases(instruction, generic, inputs);
+    builder_.setLine(node.line);
     const NodeId id = builder_.emit(node, inputs);
     if (instruction.result != nullptr) {
       if (node.type == Type::Void) {
@@ -206,24 +239,105 @@ class BodyReader {
       }
       define(*instruction.result, id, builder_.region());
     }
+    // The rules for these look at what follows: the edges, or the `caught`.
+    if (isMultiway(node.op) || node.catches()) {
+      unfinished_.emplace_back(id, &opcode);
+    } else {
+      checkShape(id, opcode);
+    }
+    if (instruction.isGuard) return finishGuard(instruction);
+    if (node.catches() && !instruction.targets.empty()) return finishCatch(instruction.targets[0]);
     for (const Target& target : instruction.targets) addEdge(id, target);
   }
 
-  void addEdge(NodeId terminator, const Target& target) {
-    const Token& label = *target.label;
-    const auto found = labels_.find(label.text);
-    if (found == labels_.end()) fail(label, fmt::format("unknown label '{}'", label.text));
-    if (found->second == Function::kEntry) found->second = detachEntry();
-    const RegionId region = found->second;
+  void checkShape(NodeId id, const Token& opcode) const {
+    const std::string_view problem = shapeProblemOf(module_, function_, id);
+    if (!problem.empty()) fail(opcode, fmt::format("this '{}' {}", opcode.text, problem));
+  }
 
-    const size_t count = function_[region].phis.size();
-    if (target.arguments.size() != count) {
-      fail(label, fmt::format("'{}' takes {} argument{}, not {}", label.text, count,
-                              count == 1 ? "" : "s", target.arguments.size()));
+  // The signature lets any operands follow the arguments, as they may be state.
+  void checkArgumentCount(const Instruction& call) const {
+    const size_t count = module_[call.node.callee()].parameterTypes().size();
+    if (call.operands.size() == count) return;
+    fail(*call.opcode, fmt::format("'call' takes {} operand{} here, not {}", count,
+                                   count == 1 ? "" : "s", call.operands.size()));
+  }
+
+  void appendFrames(const Instruction& instruction, llvm::SmallVectorImpl<NodeId>& inputs) {
+    for (const Frame& frame : instruction.frames) {
+      llvm::SmallVector<NodeId, 8> values;
+      for (const Operand& operand : frame.values) {
+        values.push_back(valueOf(operand));
+        if (values.back() == NodeId::None) failUntyped(*operand.token);
+      }
+      appendFrame(builder_, {frame.id, values}, inputs);
     }
+  }
+
+  void appendCases(const Instruction& instruction, Type type,
+                   llvm::SmallVectorImpl<NodeId>& inputs) {
+    std::unordered_set<int64_t> seen;
+    for (const Token* token : instruction.cases) {
+      const int64_t value = tokens_.valueOf(*token, type);
+      if (!seen.insert(value).second) fail(*token, fmt::format("case {} is given twice", value));
+      inputs.push_back(builder_.constant(type, value));
+    }
+    for (const double probability : instruction.probabilities) {
+      inputs.push_back(builder_.constant(Type::F64, std::bit_cast<int64_t>(probability)));
+    }
+  }
+
+  /// Adds an edge from the current region to a new one.
+  RegionId addSuccessor() {
+    const RegionId region = function_.addRegion();
+    function_.addEdge(builder_.region(), region);
+    return region;
+  }
+
+  void finishGuard(const Instruction& guard) {
+    llvm::SmallVector<NodeId, 8> frames;
+    appendFrames(guard, frames);
+    const RegionId rest = addSuccessor();
+    builder_.appendTo(addSuccessor());
+    builder_.emit({.op = Op::Exit}, frames);
+    builder_.appendTo(rest);
+  }
+
+  void finishCatch(const Target& handler) {
+    if (function_.stage > lastStageOf({.op = Op::Caught})) {
+      fail(*handler.label, "'catch' must be lowered before stage 'expanded'");
+    }
+    const NodeId exception = builder_.emit({.op = Op::Caught, .type = Type::Ref});
+    const NodeId null = builder_.constant(Type::Ref, 0);
+    builder_.branch(builder_.compare(Condition::Ne, exception, null), kRarely);
+    addEdge(function_[builder_.region()].last, handler, exception);
+    builder_.appendTo(addSuccessor());
+  }
+
+  void addEdge(NodeId terminator, const Target& target, NodeId exception = NodeId::None) {
+    const Token& label = *target.label;
+    RegionId region = text::lookUp(tokens_, labels_, label, label.text, "label");
+    if (region == Function::kEntry) region = labels_[tokens_.nameOf(label)] = detachEntry();
+
     llvm::SmallVector<NodeId, 4> arguments;
+    llvm::ArrayRef<NodeId> phis = function_[region].phis;
+    if (exception != NodeId::None) {
+      if (phis.empty() || function_[phis.front()].type != Type::Ref) {
+        fail(label, fmt::format("the first parameter of '{}' must be a ref, for the exception",
+                                label.text));
+      }
+      arguments.push_back(exception);
+      phis = phis.drop_front();
+    }
+    const size_t count = phis.size();
+    if (target.arguments.size() != count) {
+      fail(label,
+           fmt::format("'{}' takes {} argument{}{}, not {}", label.text, count,
+                       count == 1 ? "" : "s", arguments.empty() ? "" : " after the exception",
+                       target.arguments.size()));
+    }
     for (size_t i = 0; i < count; ++i) {
-      const Type type = function_[function_[region].phis[i]].type;
+      const Type type = function_[phis[i]].type;
       arguments.push_back(valueOf(target.arguments[i], type));
       if (const Type actual = function_[arguments.back()].type; actual != type) {
         fail(*target.arguments[i].token,
@@ -254,6 +368,7 @@ class BodyReader {
   NameMap<Value> values_;
   llvm::SmallVector<RegionId, 16> pending_;
   std::vector<Use> distantUses_;
+  std::vector<std::pair<NodeId, const Token*>> unfinished_;
 };
 
 }  // namespace

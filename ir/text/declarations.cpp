@@ -1,128 +1,249 @@
 #include "ir/text/declarations.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/DenseSet.h>
 
 #include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
-#include "ir/name_table.h"
-#include "ir/text/literal.h"
+#include "ir/text/name.h"
 
 namespace weir::text {
 namespace {
 
-Field readField(TokenStream& tokens, const Token& name) {
-  if (name.text.find('.') != std::string_view::npos) fail(name, "a field's name cannot hold a '.'");
-  tokens.expect(':');
-  Field field{.name = std::string(name.text), .type = readType(tokens, kFieldTypes)};
-  if (tokens.acceptWord("at")) {
-    const Token& offset = tokens.expect(TokenKind::Number, "an offset");
-    const absl::StatusOr<int64_t> value = parseLiteral(Type::I32, offset.text);
-    if (!value.ok() || *value < 0) fail(offset, "expected an offset in bytes");
-    field.offset = static_cast<uint32_t>(*value);
-    field.hasExactOffset = true;
-  }
-  return field;
+enum class Keyword : uint8_t { Func, Struct, Extern, Global, Model };
+constexpr std::array<std::string_view, 5> kKeywords = {"func", "struct", "extern", "global",
+                                                       "model"};
+
+Type readResult(TokenStream& tokens) {
+  return tokens.accept('-') ? readType(tokens, kValueTypes) : Type::Void;
 }
 
-void readStruct(TokenStream& tokens, Module& module, Declarations& declarations) {
-  const Token& name = tokens.expect(TokenKind::Word, "the struct's name");
-  const uint32_t index = module.structs().size();
-  if (!declarations.structs.try_emplace(name.text, static_cast<StructId>(index)).second) {
-    fail(name, fmt::format("struct '{}' is already defined", name.text));
-  }
-  tokens.skipNewlines();
-  tokens.expect('{');
-  std::vector<Field> fields;
-  for (tokens.skipNewlines(); !tokens.accept('}'); tokens.skipNewlines()) {
-    const Token& field = tokens.expect(TokenKind::Word, "a field or '}'");
-    const auto id = static_cast<FieldId>(module.fieldCount() + fields.size());
-    if (!declarations.fields.try_emplace({index, field.text}, id).second) {
-      fail(field, fmt::format("field '{}' is already defined", field.text));
+class DeclarationReader {
+ public:
+  DeclarationReader(TokenStream& tokens, Module& module, Declarations& declarations)
+      : tokens_(tokens), module_(module), declarations_(declarations) {}
+
+  std::vector<PendingBody> run() {
+    std::vector<PendingBody> bodies;
+    for (tokens_.skipNewlines(); tokens_.peek().kind != TokenKind::End; tokens_.skipNewlines()) {
+      switch (tokens_.expectOneOf<Keyword>(kKeywords, "a declaration")) {
+        case Keyword::Func: bodies.push_back(readFunction()); break;
+        case Keyword::Struct: readStruct(); break;
+        case Keyword::Extern: readExtern(); break;
+        case Keyword::Global: readGlobal(); break;
+        case Keyword::Model: checkModel(); break;
+      }
     }
-    fields.push_back(readField(tokens, field));
-    if (!tokens.accept(',') && !tokens.atLineEnd()) tokens.unexpected("',' or '}'");
+    return bodies;
   }
-  const absl::StatusOr<StructId> added =
-      module.addStruct(std::string(name.text), std::move(fields));
-  if (!added.ok()) fail(name, std::string(added.status().message()));
-}
 
-// Lowered code under another model would lack barriers, or misread the heap.
-void checkModel(TokenStream& tokens, const GcModel& model) {
-  const auto expect = [&](std::string_view what, std::string_view actual) {
-    const Token& token = tokens.expect(TokenKind::Word, fmt::format("a {}", what));
-    if (token.text == actual) return;
-    fail(token,
-         fmt::format("this text needs {} '{}', but is read with '{}'", what, token.text, actual));
-  };
-  expect("GC model", model.name);
-  expect("reference mode", nameIn(kRefModeNames, model.refs.mode));
-}
+ private:
+  [[noreturn]] void unexpected(std::string_view wanted,
+                               std::initializer_list<std::string_view> attributes) const {
+    tokens_.unexpected(wanted, suggest(tokens_.peek().text, attributes));
+  }
 
-void readAttributes(TokenStream& tokens, Function& function) {
-  for (tokens.skipNewlines(); !tokens.accept('{'); tokens.skipNewlines()) {
-    if (tokens.acceptWord("noinline")) {
-      function.noInline = true;
-    } else if (tokens.acceptWord("stage")) {
-      tokens.expect('(');
-      const std::optional<Stage> stage = findIn<Stage>(kStageNames, tokens.peek().text);
-      if (!stage) tokens.unexpected(fmt::format("a stage ({})", fmt::join(kStageNames, ", ")));
-      function.stage = *stage;
-      tokens.take();
-      tokens.expect(')');
-    } else {
-      tokens.unexpected("'{'");
+  Field readField(const Token& name) {
+    if (lastPlainDot(name.text) != std::string_view::npos) {
+      fail(name, "a field's name cannot hold a '.' outside quotes");
+    }
+    tokens_.expect(':');
+    Field field{.name = std::string(tokens_.nameOf(name)), .type = readType(tokens_, kFieldTypes)};
+    if (tokens_.acceptWord("at")) {
+      const Token& offset = tokens_.expect(TokenKind::Number, "an offset");
+      const int64_t value = tokens_.valueOf(offset, Type::I32);
+      if (value < 0) fail(offset, "expected an offset in bytes");
+      field.offset = static_cast<uint32_t>(value);
+      field.hasExactOffset = true;
+    }
+    return field;
+  }
+
+  StructId readParent() {
+    const Token& name = tokens_.expect(TokenKind::Word, "the parent's name");
+    const StructId parent = lookUp(tokens_, declarations_.structs, name, name.text,
+                                   "(or not yet defined) parent struct");
+    size_t ancestors = 0;
+    for (std::optional<StructId> at = parent; at; at = module_[*at].parent) ++ancestors;
+    if (ancestors > limits::kAncestors) failPastLimit(name.text, limits::kAncestors, "ancestors");
+    countFields(name, module_[parent].fields.size());
+    return parent;
+  }
+
+  void countFields(const Token& place, size_t count) {
+    fieldCount_ += count;
+    if (fieldCount_ > limits::kFields) failPastLimit(place.text, limits::kFields, "fields");
+  }
+
+  void readStruct() {
+    const Token& name = tokens_.expect(TokenKind::Word, "the struct's name");
+    StructOptions options;
+    if (tokens_.accept(':')) options.parent = readParent();
+    if (tokens_.acceptWord("tag")) {
+      options.tag = tokens_.valueOf(tokens_.expect(TokenKind::Number, "a tag"), Type::I64);
+    }
+    const uint32_t index = module_.structs().size();
+    if (!declarations_.structs.try_emplace(tokens_.nameOf(name), StructId{index}).second) {
+      fail(name, fmt::format("struct '{}' is already defined", name.text));
+    }
+    tokens_.skipNewlines();
+    if (!tokens_.accept('{')) unexpected("'{'", {"tag"});
+    std::vector<Field> fields;
+    for (tokens_.skipNewlines(); !tokens_.accept('}'); tokens_.skipNewlines()) {
+      const Token& field = tokens_.expect(TokenKind::Word, "a field or '}'");
+      countFields(field, 1);
+      const auto id = static_cast<FieldId>(module_.fieldCount() + fields.size());
+      if (!declarations_.fields.try_emplace({index, tokens_.nameOf(field)}, id).second) {
+        fail(field, fmt::format("field '{}' is already defined", field.text));
+      }
+      fields.push_back(readField(field));
+      if (!tokens_.accept(',') && !tokens_.atLineEnd()) tokens_.unexpected("',' or '}'");
+    }
+    const absl::StatusOr<StructId> added =
+        module_.addStruct(std::string(tokens_.nameOf(name)), std::move(fields), options);
+    if (!added.ok()) fail(name, std::string(added.status().message()));
+  }
+
+  // Lowered code under another model would lack barriers, or misread the heap.
+  void checkModel() {
+    const auto expect = [&](std::string_view what, std::string_view actual) {
+      const Token& token = tokens_.expect(TokenKind::Word, fmt::format("a {}", what));
+      if (tokens_.nameOf(token) == actual) return;
+      fail(token,
+           fmt::format("this text needs {} '{}', but is read with '{}'", what, token.text, actual));
+    };
+    expect("GC model", module_.model().name);
+    expect("reference mode", nameIn(kRefModeNames, module_.model().refs.mode));
+  }
+
+  /// Functions and symbols share their names.
+  std::string_view newGlobalName(const Token& token) {
+    const std::string_view name = tokens_.nameOf(token);
+    const bool isFunction = declarations_.functions.contains(name);
+    if (isFunction || declarations_.symbols.contains(name)) {
+      fail(token, fmt::format("{} '{}' is already defined", isFunction ? "function" : "symbol",
+                              token.text));
+    }
+    return name;
+  }
+
+  void addSymbol(const Token& token, Symbol symbol, std::string_view attribute) {
+    if (!tokens_.atLineEnd()) {
+      unexpected(fmt::format("'{}' or the end of the line", attribute), {attribute});
+    }
+    const std::string_view name = newGlobalName(token);
+    symbol.name = name;
+    declarations_.symbols[name] = module_.addSymbol(std::move(symbol));
+  }
+
+  void readExtern() {
+    const Token& name = tokens_.expect(TokenKind::Global, "the function's name, such as @puts");
+    Symbol symbol;
+    symbol.type = readSignature(tokens_, symbol.parameterTypes);
+    symbol.isLeaf = tokens_.acceptWord("leaf");
+    addSymbol(name, std::move(symbol), "leaf");
+  }
+
+  void readGlobal() {
+    const Token& name = tokens_.expect(TokenKind::Global, "the global's name, such as @count");
+    tokens_.expect(':');
+    Symbol symbol{.type = readType(tokens_, kElementTypes)};
+    symbol.kind = tokens_.acceptWord("const") ? Symbol::Kind::Constant : Symbol::Kind::Variable;
+    addSymbol(name, std::move(symbol), "const");
+  }
+
+  void readAttributes(Function& function) {
+    for (tokens_.skipNewlines(); !tokens_.accept('{'); tokens_.skipNewlines()) {
+      if (tokens_.acceptWord("noinline")) {
+        function.noInline = true;
+      } else if (tokens_.acceptWord("stage")) {
+        tokens_.expect('(');
+        function.stage = tokens_.expectOneOf<Stage>(kStageNames, "a stage");
+        tokens_.expect(')');
+      } else {
+        unexpected("'{'", {"noinline", "stage"});
+      }
     }
   }
-}
 
-PendingBody readFunction(TokenStream& tokens, Module& module, Declarations& declarations) {
-  const Token& name = tokens.expect(TokenKind::Global, "the function's name, such as @main");
-  PendingBody body{.function = {}, .position = 0, .parameters = readParameters(tokens)};
-  std::vector<Type> types;
-  types.reserve(body.parameters.size());
-  for (const Parameter& parameter : body.parameters) types.push_back(parameter.type);
-  const Type result = tokens.accept('-') ? readType(tokens, kValueTypes) : Type::Void;
-  Function function(std::string(name.name()), std::move(types), result);
-  function.line = name.line;
-  readAttributes(tokens, function);
+  PendingBody readFunction() {
+    const Token& token = tokens_.expect(TokenKind::Global, "the function's name, such as @main");
+    const std::string_view name = newGlobalName(token);
+    PendingBody body{.function = {},
+                     .position = 0,
+                     .parameters = readParameters(tokens_, Function::kMostParameters)};
+    std::vector<Type> types;
+    types.reserve(body.parameters.size());
+    for (const Parameter& parameter : body.parameters) types.push_back(parameter.type);
+    Function function(std::string(name), std::move(types), readResult(tokens_));
+    function.line = token.line;
+    readAttributes(function);
 
-  body.function = module.addFunction(std::move(function));
-  if (!declarations.functions.try_emplace(name.name(), body.function).second) {
-    fail(name, fmt::format("function '{}' is already defined", name.text));
-  }
-  body.position = tokens.position();
-  while (!tokens.accept('}')) {
-    const Token& token = tokens.peek();
-    if (token.kind == TokenKind::End ||
-        (token.isWord("func") && tokens.peekSecond().kind == TokenKind::Global)) {
-      tokens.unexpected(fmt::format("'}}' to end '{}'", name.text));
+    declarations_.functions[name] = body.function = module_.addFunction(std::move(function));
+    body.position = tokens_.position();
+    while (!tokens_.accept('}')) {
+      const Token& next = tokens_.peek();
+      if (next.kind == TokenKind::End ||
+          (next.isWord("func") && tokens_.peekSecond().kind == TokenKind::Global)) {
+        tokens_.unexpected(fmt::format("'}}' to end '{}'", token.text));
+      }
+      tokens_.take();
     }
-    tokens.take();
+    return body;
   }
-  return body;
-}
+
+  TokenStream& tokens_;
+  Module& module_;
+  Declarations& declarations_;
+  size_t fieldCount_ = 0;
+};
 
 }  // namespace
+
+void failUnknown(std::string_view spelling, std::string_view what, std::string_view suggestion) {
+  throw SyntaxError{spelling, fmt::format("unknown {} '{}'{}", what, spelling, suggestion)};
+}
+
+std::string suggestType(std::string_view written, TypeSet allowed) {
+  Suggestion suggestion(written);
+  for (unsigned i = 0; i < kTypeCount; ++i) {
+    if (allowed.contains(static_cast<Type>(i))) suggestion.consider(typeName(static_cast<Type>(i)));
+  }
+  return suggestion.text();
+}
 
 Type readType(TokenStream& tokens, TypeSet allowed) {
   const std::optional<Type> type = typeNamed(tokens.peek().text);
   if (!type || !allowed.contains(*type)) {
-    tokens.unexpected(fmt::format("a type ({})", describe(allowed)));
+    tokens.unexpected(fmt::format("a type ({})", describe(allowed)),
+                      suggestType(tokens.peek().text, allowed));
   }
   tokens.take();
   return *type;
 }
 
-llvm::SmallVector<Parameter, 4> readParameters(TokenStream& tokens) {
+llvm::SmallVector<Parameter, 4> readParameters(TokenStream& tokens, size_t limit) {
   llvm::SmallVector<Parameter, 4> parameters;
-  tokens.list([&] {
+  const auto readOne = [&] {
     const Token& name = tokens.expect(TokenKind::Value, "a parameter, such as %x: i32");
     tokens.expect(':');
     parameters.push_back({&name, readType(tokens, kValueTypes)});
-  });
+  };
+  tokens.list(readOne, '(', limit);
   return parameters;
+}
+
+StateMask readStateMask(TokenStream& tokens) {
+  unsigned mask = 0;
+  do {
+    mask |= 1U << tokens.expectOneOf<unsigned>(kStateBitNames, "a GC flag");
+  } while (tokens.accept('|'));
+  return static_cast<StateMask>(mask);
+}
+
+Type readSignature(TokenStream& tokens, std::vector<Type>& parameterTypes) {
+  tokens.list([&] { parameterTypes.push_back(readType(tokens, kValueTypes)); }, '(',
+              Function::kMostParameters);
+  return readResult(tokens);
 }
 
 std::vector<PendingBody> readDeclarations(TokenStream& tokens, Module& module,
@@ -131,19 +252,7 @@ std::vector<PendingBody> readDeclarations(TokenStream& tokens, Module& module,
   for (size_t i = 0; i < kOpTable.size(); ++i) {
     declarations.opcodes.try_emplace(kOpTable[i].name, static_cast<Op>(i));
   }
-  std::vector<PendingBody> bodies;
-  for (tokens.skipNewlines(); tokens.peek().kind != TokenKind::End; tokens.skipNewlines()) {
-    if (tokens.acceptWord("struct")) {
-      readStruct(tokens, module, declarations);
-    } else if (tokens.acceptWord("model")) {
-      checkModel(tokens, module.model());
-    } else if (tokens.acceptWord("func")) {
-      bodies.push_back(readFunction(tokens, module, declarations));
-    } else {
-      tokens.unexpected("'struct' or 'func'");
-    }
-  }
-  return bodies;
+  return DeclarationReader(tokens, module, declarations).run();
 }
 
 }  // namespace weir::text

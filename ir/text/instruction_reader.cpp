@@ -1,18 +1,52 @@
 #include "ir/text/instruction_reader.h"
 
+#include <cmath>
+#include <numeric>
+
 #include <fmt/format.h>
 #include <llvm/Support/MathExtras.h>
 
 #include "ir/graph/evaluate.h"
 #include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
-#include "ir/name_table.h"
-#include "ir/text/literal.h"
+#include "ir/text/name.h"
 
 namespace weir::text {
 namespace {
 
 constexpr std::string_view kTypedLiteral = "const.";
+constexpr std::string_view kGuard = "guard";
+
+enum class Attribute : uint8_t {
+  Unchecked,
+  Unzeroed,
+  Leaf,
+  Host,
+  Catches,
+  Catch,
+  State,
+  Bounded,
+  Probability,
+  Probabilities,
+  Combined,
+  Unguarded,
+};
+constexpr std::array<std::string_view, 12> kAttributeNames = {
+    "unchecked", "unzeroed", "leaf",        "host",          "catches",  "catch",
+    "state",     "bounded",  "probability", "probabilities", "combined", "unguarded"};
+
+/// Weights that already sum to 1 but for rounding stay as they are, so that they print the same.
+void normalise(std::vector<double>& weights) {
+  constexpr double kRounding = 1e-9;
+  const auto sum = [&] { return std::accumulate(weights.begin(), weights.end(), 0.0); };
+  const auto divide = [&](double divisor) {
+    for (double& weight : weights) weight /= divisor;
+  };
+  const double largest = std::ranges::max(weights);
+  if (largest <= 1 && std::abs(sum() - 1) < kRounding) return;
+  divide(largest);  // Now the sum cannot overflow.
+  divide(sum());
+}
 
 bool isLiteral(const Token& token) {
   const std::string_view text = token.text;
@@ -58,15 +92,32 @@ class InstructionReader {
       suffix = token.text.substr(dot + 1);
     }
     if (found == declarations_.opcodes.end()) {
-      fail(token, fmt::format("unknown instruction '{}'", token.text));
+      if (token.text != kGuard) failUnknown(token.text, "instruction", suggestOpcode(token.text));
+      node_.op = Op::Branch;
+      instruction_.isGuard = true;
+      return;
     }
     node_.op = found->second;
     readSuffix(token, suffix);
   }
 
+  static std::string suggestOpcode(std::string_view written) {
+    const auto among = [](std::string_view part) {
+      Suggestion suggestion(part);
+      for (const OpInfo& row : kOpTable) {
+        if (!row.name.starts_with('(')) suggestion.consider(row.name);
+      }
+      suggestion.consider(kGuard);
+      return suggestion.text();
+    };
+    const std::string whole = among(written);
+    return whole.empty() ? among(written.substr(0, written.find('.'))) : whole;
+  }
+
   void readSuffix(const Token& token, std::string_view suffix) {
-    const auto expected = [&](const std::string& choices) {
-      fail(token, fmt::format("'{}' needs a suffix after a '.': {}", info().name, choices));
+    const auto expected = [&](const std::string& choices, const std::string& suggestion) {
+      fail(token,
+           fmt::format("'{}' needs a suffix after a '.': {}{}", info().name, choices, suggestion));
     };
     switch (info().suffix) {
       case Suffix::None:
@@ -75,16 +126,19 @@ class InstructionReader {
         break;
       case Suffix::Result:
       case Suffix::Storage: {
-        const Type type = typeNamed(suffix).value_or(Type::Void);
-        if (!info().suffixTypes.contains(type)) expected(describe(info().suffixTypes));
-        (info().suffix == Suffix::Result ? node_.type : node_.storage) = type;
+        const std::optional<Type> type = token.text == info().name ? Type::Void : typeNamed(suffix);
+        if (!type || !info().suffixTypes.contains(*type)) {
+          expected(describe(info().suffixTypes), suggestType(suffix, info().suffixTypes));
+        }
+        (info().suffix == Suffix::Result ? node_.type : node_.storage) = *type;
         break;
       }
       case Suffix::Condition:
         if (const auto condition = findIn<uint8_t>(kConditionNames, suffix)) {
           node_.variant = *condition;
         } else {
-          expected(fmt::format("{}", fmt::join(kConditionNames, ", ")));
+          expected(fmt::format("{}", fmt::join(kConditionNames, ", ")),
+                   suggest(suffix, kConditionNames));
         }
         break;
       case Suffix::Barrier:
@@ -98,27 +152,62 @@ class InstructionReader {
                       std::string_view what) const {
     const auto found = std::ranges::find(items, name, &Item::name);
     if (found == items.end()) {
-      fail(token, fmt::format("GC model '{}' has no {} '{}'", module_.model().name, what, name));
+      Suggestion suggestion(name);
+      for (const Item& item : items) suggestion.consider(item.name);
+      fail(token, fmt::format("GC model '{}' has no {} '{}'{}", module_.model().name, what, name,
+                              suggestion.text()));
     }
     return found - items.begin();
   }
 
-  template <typename Id>
-  static Id lookUp(const NameMap<Id>& map, const Token& token, std::string_view name,
-                   std::string_view what) {
-    const auto found = map.find(name);
-    if (found == map.end()) fail(token, fmt::format("unknown {} '{}'", what, name));
-    return found->second;
+  // Which row of the table a spelling means depends on what it names.
+  void readGlobalName() {
+    const bool needsCode = node_.op == Op::Call;
+    const bool needsData = node_.op == Op::LoadGlobal || node_.op == Op::StoreGlobal;
+    const Token& token = tokens_.expect(
+        TokenKind::Global, needsData ? "a global, such as @g" : "a function, such as @f");
+    const std::string_view name = tokens_.nameOf(token);
+    const auto function = declarations_.functions.find(name);
+    const auto found = declarations_.symbols.find(name);
+    const Symbol* symbol = found == declarations_.symbols.end() ? nullptr : &module_[found->second];
+    if (symbol == nullptr && function == declarations_.functions.end()) {
+      Suggestion suggestion(name);
+      for (const auto& known : declarations_.functions) suggestion.consider(known.first);
+      for (const auto& known : declarations_.symbols) suggestion.consider(known.first);
+      fail(token, fmt::format("unknown {} '{}'{}", needsData ? "global" : "function",
+                              token.withoutSigil(), suggestion.text()));
+    }
+    const bool isCode = symbol == nullptr || symbol->kind == Symbol::Kind::Function;
+    if (isCode ? needsData : needsCode) {
+      fail(token, fmt::format("'{}' is {}", token.text,
+                              isCode ? "a function, not a global" : "a global, not a function"));
+    }
+    if (symbol == nullptr) {
+      node_.immediate = indexOf(function->second);
+      return;
+    }
+    node_.immediate = indexOf(found->second);
+    if (needsCode) {
+      node_.op = Op::CallExtern;
+      if (symbol->isLeaf) node_.variant = Node::kLeaf;
+    } else if (needsData) {
+      node_.storage = symbol->type;
+      if (symbol->kind == Symbol::Kind::Variable) return;
+      if (node_.op == Op::StoreGlobal) fail(token, fmt::format("'{}' is const", token.text));
+      node_.op = Op::LoadConstant;
+    } else {
+      node_.op = Op::SymbolAddress;
+    }
   }
 
   void readOperands() {
     switch (info().subject) {
-      case Subject::Callee: {
-        const Token& name = tokens_.expect(TokenKind::Global, "a function, such as @f");
-        node_.immediate = indexOf(lookUp(declarations_.functions, name, name.name(), "function"));
-        readArguments(instruction_.operands);
+      case Subject::Callee:
+      case Subject::Symbol:
+        readGlobalName();
+        if (isCall(node_.op)) readArguments(instruction_.operands, Function::kMostParameters);
+        if (node_.op == Op::StoreGlobal) readMoreOperands();
         return;
-      }
       case Subject::Entry: {
         const Token& name = tokens_.expect(TokenKind::Word, "a runtime entry");
         node_.immediate = findInModel(module_.model().entries, name, name.text, "runtime entry");
@@ -127,7 +216,8 @@ class InstructionReader {
       }
       case Subject::Struct: {
         const Token& name = tokens_.expect(TokenKind::Word, "a struct");
-        node_.immediate = indexOf(lookUp(declarations_.structs, name, name.text, "struct"));
+        node_.immediate =
+            indexOf(lookUp(tokens_, declarations_.structs, name, name.text, "struct"));
         break;
       }
       case Subject::Field: readField(); break;
@@ -135,13 +225,21 @@ class InstructionReader {
       case Subject::Address: readAddress(); return;
       case Subject::None: break;
     }
-    if (node_.op == Op::Const) {
-      node_.immediate = literalValue(takeLiteral(), node_.type);
-    } else if (node_.op == Op::Jump || node_.op == Op::Branch) {
-      readTargets();
-    } else if (!tokens_.atLineEnd() && !tokens_.peek().is(',')) {
-      instruction_.operands.push_back(readOperand());
-      readMoreOperands();
+    switch (node_.op) {
+      case Op::Const: node_.immediate = tokens_.valueOf(takeLiteral(), node_.type); break;
+      case Op::Jump: readTarget(); break;
+      case Op::Branch: readBranch(); break;
+      case Op::Switch: readSwitch(); break;
+      case Op::JumpTable: readJumpTable(); break;
+      case Op::Exit: readFrames(); break;
+      case Op::CallIndirect:
+        instruction_.operands.push_back(readOperand());
+        readArguments(instruction_.operands, Function::kMostParameters);
+        break;
+      default:
+        if (tokens_.atLineEnd() || tokens_.peek().is(',')) break;
+        instruction_.operands.push_back(readOperand());
+        readMoreOperands();
     }
   }
 
@@ -152,6 +250,9 @@ class InstructionReader {
 
   void readMoreOperands() {
     while (startsOperand(tokens_.peekSecond()) && tokens_.accept(',')) {
+      if (instruction_.operands.size() == Function::kMostParameters) {
+        failPastLimit(tokens_.peek().text, Function::kMostParameters, "operands");
+      }
       instruction_.operands.push_back(readOperand());
     }
   }
@@ -171,25 +272,32 @@ class InstructionReader {
     return {&takeLiteral(), type};
   }
 
-  void readArguments(Operands& operands) {
-    tokens_.list([&] { operands.push_back(readOperand()); });
+  void readArguments(Operands& operands, size_t limit = limits::kListItems) {
+    tokens_.list([&] { operands.push_back(readOperand()); }, '(', limit);
   }
 
   void readField() {
-    const size_t dot = tokens_.peek().text.rfind('.');
-    if (tokens_.peek().kind != TokenKind::Word || dot == std::string_view::npos) {
+    const Token& token = tokens_.peek();
+    const size_t dot = token.hasQuotes ? lastPlainDot(token.text) : token.text.rfind('.');
+    if (token.kind != TokenKind::Word || dot == std::string_view::npos) {
       tokens_.unexpected("a field, such as Node.next");
     }
-    const Token& token = tokens_.take();
+    tokens_.take();
     const std::string_view owner = token.text.substr(0, dot);
-    const std::string_view name = token.text.substr(dot + 1);
-    const StructId id = lookUp(declarations_.structs, token, owner, "struct");
-    const auto found = declarations_.fields.find({indexOf(id), name});
-    if (found == declarations_.fields.end()) {
-      throw SyntaxError{name, fmt::format("struct '{}' has no field '{}'", owner, name)};
+    const std::string_view field = token.text.substr(dot + 1);
+    const std::string_view name = tokens_.nameOf(token, field);
+    const StructId id = lookUp(tokens_, declarations_.structs, token, owner, "struct");
+    for (std::optional<StructId> at = id; at; at = module_[*at].parent) {
+      const auto found = declarations_.fields.find({indexOf(*at), name});
+      if (found == declarations_.fields.end()) continue;
+      node_.immediate = indexOf(found->second);
+      node_.storage = module_[found->second].type;
+      return;
     }
-    node_.immediate = indexOf(found->second);
-    node_.storage = module_[found->second].type;
+    Suggestion suggestion(name);
+    for (const FieldId known : module_[id].fields) suggestion.consider(module_[known].name);
+    throw SyntaxError{
+        field, fmt::format("struct '{}' has no field '{}'{}", owner, field, suggestion.text())};
   }
 
   void readMask() {
@@ -197,12 +305,7 @@ class InstructionReader {
       instruction_.operands.push_back(readOperand());
       tokens_.expect(',');
     }
-    do {
-      const auto bit = findIn<unsigned>(kStateBitNames, tokens_.peek().text);
-      if (!bit) tokens_.unexpected(fmt::format("a GC flag ({})", fmt::join(kStateBitNames, ", ")));
-      node_.immediate |= int64_t{1} << *bit;
-      tokens_.take();
-    } while (tokens_.accept('|'));
+    node_.immediate = readStateMask(tokens_);
   }
 
   // [base + index*scale + displacement], value...
@@ -218,7 +321,7 @@ class InstructionReader {
     }
     if (more) {
       const Token& displacement = takeLiteral();
-      node_.immediate = literalValue(displacement, Type::I64);
+      node_.immediate = tokens_.valueOf(displacement, Type::I64);
       if (!llvm::isInt<32>(node_.immediate)) fail(displacement, "a displacement has 32 bits");
     }
     tokens_.expect(']');
@@ -231,22 +334,45 @@ class InstructionReader {
   }
 
   void readScale() {
-    constexpr std::array<std::string_view, 4> kScales = {"1", "2", "4", "8"};
-    const auto shift = findIn<uint8_t>(kScales, tokens_.peek().text);
-    if (!shift) tokens_.unexpected("a scale of 1, 2, 4 or 8");
-    node_.variant = *shift;
-    tokens_.take();
+    const Token& token = tokens_.expect(TokenKind::Number, "a scale of 1, 2, 4 or 8");
+    const auto scale = static_cast<uint64_t>(tokens_.valueOf(token, Type::I64));
+    if (scale > 8 || !std::has_single_bit(scale)) fail(token, "expected a scale of 1, 2, 4 or 8");
+    node_.variant = static_cast<uint8_t>(std::countr_zero(scale));
   }
 
-  void readTargets() {
-    if (node_.op == Op::Branch) {
-      node_.setProbability(0.5, false);
-      instruction_.operands.push_back(readOperand());
-      tokens_.expect(',');
-      readTarget();
-      tokens_.expect(',');
-    }
+  void readSelector() {
+    instruction_.operands.push_back(readOperand());
+    tokens_.expect(',');
+  }
+
+  void readBranch() {
+    node_.setProbability(0.5, false);
+    readSelector();
+    if (instruction_.isGuard) return readFrames();
     readTarget();
+    tokens_.expect(',');
+    readTarget();
+  }
+
+  void readSwitch() {
+    readSelector();
+    readTarget();
+    tokens_.expect(',');
+    const auto readCase = [&] {
+      instruction_.cases.push_back(&tokens_.expect(TokenKind::Number, "a case, such as 1: label"));
+      tokens_.expect(':');
+      readTarget();
+    };
+    tokens_.list(readCase, '[');
+    auto& targets = instruction_.targets;
+    std::rotate(targets.begin(), targets.begin() + 1, targets.end());  // The default edge is last.
+  }
+
+  void readJumpTable() {
+    readSelector();
+    const Token& start = tokens_.peek();
+    tokens_.list([&] { readTarget(); }, '[');
+    if (instruction_.targets.empty()) fail(start, "a jump table needs at least one label");
   }
 
   void readTarget() {
@@ -255,28 +381,94 @@ class InstructionReader {
     if (tokens_.peek().is('(')) readArguments(target.arguments);
   }
 
-  void readAttribute() {
-    if (hasEffect(node_.op, OpInfo::kChecked) && tokens_.acceptWord("unchecked")) {
-      node_.variant = Node::kUnchecked;
-    } else if (node_.makesArray() && tokens_.acceptWord("unzeroed")) {
-      node_.immediate = Node::kUnzeroed;
-    } else if (node_.op == Op::Call && tokens_.acceptWord("leaf")) {
-      node_.variant = Node::kLeaf;
-    } else if (node_.op == Op::Branch && tokens_.acceptWord("bounded")) {
-      node_.variant |= Node::kBounded;
-    } else if (node_.op == Op::Barrier && tokens_.acceptWord("combined")) {
-      node_.variant = static_cast<uint8_t>(Guard::State);
-    } else if (node_.op == Op::Barrier && tokens_.acceptWord("unguarded")) {
-      node_.variant = static_cast<uint8_t>(Guard::None);
-    } else if (node_.op == Op::Branch && tokens_.acceptWord("probability")) {
-      const Token& token = takeLiteral();
-      const double probability = toDouble(Type::F64, literalValue(token, Type::F64));
-      const bool isProbability = probability >= 0 && probability <= 1;
-      if (!isProbability) fail(token, "a probability lies between 0 and 1");
-      node_.setProbability(probability, true);
-    } else {
-      tokens_.unexpected(fmt::format("an operand or an attribute of '{}'", info().name));
+  void readFrames() {
+    do {
+      const Token& id = tokens_.expect(TokenKind::Number, "a frame, such as 7(%x)");
+      Frame& frame = instruction_.frames.emplace_back();
+      frame.id = static_cast<uint64_t>(tokens_.valueOf(id, Type::I64));
+      if (tokens_.peek().is('(')) readArguments(frame.values);
+    } while (tokens_.peekSecond().kind == TokenKind::Number && tokens_.accept(','));
+  }
+
+  double readNumberUpTo(double most, const char* complaint) {
+    const Token& token = takeLiteral();
+    const double number = toDouble(Type::F64, tokens_.valueOf(token, Type::F64));
+    const bool isInRange = number >= 0 && number <= most;
+    if (!isInRange) fail(token, complaint);
+    return number;
+  }
+
+  void readWeights() {
+    const Token& start = tokens_.peek();
+    std::vector<double>& weights = instruction_.probabilities;
+    const auto readOne = [&] {
+      weights.push_back(readNumberUpTo(std::numeric_limits<double>::max(),
+                                       "a weight is finite and not negative"));
+    };
+    tokens_.list(readOne, '[', limits::kListItems + 1);
+    if (weights.size() != instruction_.targets.size()) {
+      fail(start, fmt::format("expected a weight for each of the {} edges, found {}",
+                              instruction_.targets.size(), weights.size()));
     }
+    if (std::ranges::max(weights) == 0) fail(start, "the weights cannot all be 0");
+    normalise(weights);
+    node_.variant = Node::kStatedProbability;
+  }
+
+  bool takes(Attribute attribute) const {
+    switch (attribute) {
+      case Attribute::Unchecked: return hasEffect(node_.op, OpInfo::kChecked);
+      case Attribute::Unzeroed: return node_.makesArray();
+      case Attribute::Leaf: return node_.op == Op::Call || node_.op == Op::CallIndirect;
+      case Attribute::Catches:
+      case Attribute::Catch: return isCall(node_.op) && node_.op != Op::Exit;
+      case Attribute::Host: return node_.op == Op::CallIndirect;
+      case Attribute::State: return node_.op == Op::Call;
+      case Attribute::Bounded:
+      case Attribute::Probability: return node_.op == Op::Branch && !instruction_.isGuard;
+      case Attribute::Probabilities: return isMultiway(node_.op);
+      case Attribute::Combined:
+      case Attribute::Unguarded: break;
+    }
+    return node_.op == Op::Barrier;
+  }
+
+  [[noreturn]] void unexpectedAttribute() const {
+    Suggestion suggestion(tokens_.peek().text);
+    for (size_t i = 0; i < kAttributeNames.size(); ++i) {
+      if (takes(static_cast<Attribute>(i))) suggestion.consider(kAttributeNames[i]);
+    }
+    tokens_.unexpected(fmt::format("an operand or an attribute of '{}'", instruction_.opcode->text),
+                       suggestion.text());
+  }
+
+  void readAttribute() {
+    const auto attribute = findIn<Attribute>(kAttributeNames, tokens_.peek().text);
+    if (!attribute || !takes(*attribute)) unexpectedAttribute();
+    const Token& token = tokens_.take();
+    const unsigned bit = 1U << static_cast<unsigned>(*attribute);
+    if ((std::exchange(attributes_, attributes_ | bit) & bit) != 0) {
+      fail(token, fmt::format("'{}' is given twice", token.text));
+    }
+    switch (*attribute) {
+      case Attribute::Unchecked: node_.variant = Node::kUnchecked; break;
+      case Attribute::Unzeroed: node_.immediate = Node::kUnzeroed; break;
+      case Attribute::Leaf: node_.variant |= Node::kLeaf; break;
+      case Attribute::Host: node_.variant |= Node::kHost; break;
+      case Attribute::Catch: readTarget(); [[fallthrough]];
+      case Attribute::Catches: node_.variant |= Node::kCatches; break;
+      case Attribute::State: readFrames(); break;
+      case Attribute::Bounded: node_.variant |= Node::kBounded; break;
+      case Attribute::Probability:
+        node_.setProbability(readNumberUpTo(1, "a probability lies between 0 and 1"), true);
+        break;
+      case Attribute::Probabilities: readWeights(); break;
+      case Attribute::Combined: node_.variant = static_cast<uint8_t>(Guard::State); break;
+      case Attribute::Unguarded: node_.variant = static_cast<uint8_t>(Guard::None); break;
+    }
+    if (node_.isLeafCall() && node_.catches()) fail(token, "a leaf call cannot catch");
+    if (node_.isLeafCall() && node_.callsHost())
+      fail(token, "a call is 'leaf' or 'host', not both");
   }
 
   TokenStream& tokens_;
@@ -284,15 +476,10 @@ class InstructionReader {
   const Declarations& declarations_;
   Instruction& instruction_;
   Node& node_;
+  unsigned attributes_ = 0;  // A bit for each that has been read.
 };
 
 }  // namespace
-
-int64_t literalValue(const Token& token, Type type) {
-  const absl::StatusOr<int64_t> value = parseLiteral(type, token.text);
-  if (!value.ok()) fail(token, std::string(value.status().message()));
-  return *value;
-}
 
 Instruction readInstruction(TokenStream& tokens, const Module& module,
                             const Declarations& declarations) {

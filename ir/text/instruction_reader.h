@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include <llvm/ADT/SmallVector.h>
 
 #include "ir/text/declarations.h"
@@ -18,19 +20,27 @@ struct Target {
   Operands arguments;
 };
 
+struct Frame {
+  uint64_t id;
+  Operands values;
+};
+
 /// One line, with the names of the module looked up but not those of the function.
 struct Instruction {
   const Token* result = nullptr;
   const Token* opcode = nullptr;
   Node node;
+  /// A `guard` is a branch with frames in place of targets.
+  bool isGuard = false;
   Operands operands;
+  /// The edges in the graph's order, or the handler of a call with `catch`.
   llvm::SmallVector<Target, 2> targets;
+  std::vector<const Token*> cases;
+  std::vector<double> probabilities;  // Normalised.
+  std::vector<Frame> frames;
 };
 
 Instruction readInstruction(TokenStream& tokens, const Module& module,
                             const Declarations& declarations);
-
-/// The value of a literal token; fails if it is not of that type.
-int64_t literalValue(const Token& token, Type type);
 
 }  // namespace weir::text

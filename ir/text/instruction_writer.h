@@ -13,6 +13,11 @@ void writeInstruction(std::string& out, const Module& module, const Function& fu
                       llvm::function_ref<void(size_t input)> writeInput,
                       llvm::function_ref<void(uint32_t successor)> writeTarget);
 
+/// Calls `visit` on each input that writeInstruction passes to `writeInput`. The others are the
+/// constants that make up cases, probabilities and frames.
+void forEachWrittenInput(const Module& module, const Function& function, NodeId id,
+                         llvm::function_ref<void(NodeId)> visit);
+
 /// Appends "func @name(...) -> type attributes {".
 void writeFunctionHeader(std::string& out, const Function& function,
                          llvm::function_ref<void(NodeId parameter)> writeParameter);

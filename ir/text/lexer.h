@@ -1,24 +1,34 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "ir/limits.h"
+#include "ir/name_table.h"
+#include "ir/suggestion.h"
+#include "weir/types.h"
 
 namespace weir::text {
 
 enum class TokenKind : uint8_t { Word, Value, Global, Number, Punctuation, Newline, End };
 
 struct Token {
-  std::string_view text;  // Includes a leading % or @.
+  std::string_view text;  // As written, with a leading % or @ and any quotes.
   uint32_t line;
   TokenKind kind;
+  bool hasQuotes;
 
   bool is(char punctuation) const {
     return kind == TokenKind::Punctuation && text[0] == punctuation;
   }
   bool isWord(std::string_view word) const { return kind == TokenKind::Word && text == word; }
-  std::string_view name() const { return text.substr(1); }
+  std::string_view withoutSigil() const {
+    return text.substr(kind == TokenKind::Value || kind == TokenKind::Global ? 1 : 0);
+  }
 };
 
 /// Thrown inside the parser, and turned into a diagnostic at its boundary.
@@ -28,11 +38,21 @@ struct SyntaxError {
 };
 
 [[noreturn]] void fail(const Token& token, std::string message);
+/// Fails with "more than `limit` `what`".
+[[noreturn]] void failPastLimit(std::string_view where, size_t limit, std::string_view what);
 
-/// A position in the tokens of one source. Line ends count only outside parentheses.
+/// `file:line:column: error: ...`, followed by the line and a caret.
+std::string diagnostic(std::string_view source, std::string_view fileName,
+                       const SyntaxError& error);
+
+/// The values of a model's `$names`, without the `$`.
+using Constants = std::map<std::string, int64_t, std::less<>>;
+
+/// A position in the tokens of one source. Line ends count only outside ( ) and [ ].
 class TokenStream {
  public:
-  explicit TokenStream(std::string_view source);
+  /// With `constants`, which must outlive this, a word that starts with `$` is a number.
+  explicit TokenStream(std::string_view source, const Constants* constants = nullptr);
 
   size_t position() const { return position_; }
   void seek(size_t position) { position_ = position; }
@@ -49,7 +69,16 @@ class TokenStream {
     if (peek().kind != kind) unexpected(what);
     return take();
   }
-  [[noreturn]] void unexpected(std::string_view wanted) const;
+  [[noreturn]] void unexpected(std::string_view wanted, std::string_view suggestion = {}) const;
+
+  /// Takes one of the words in a table of names.
+  template <typename Enum, typename Names>
+  Enum expectOneOf(const Names& names, std::string_view what) {
+    const std::optional<Enum> found = findIn<Enum>(names, peek().text);
+    if (!found) unexpectedWord(what, {names.begin(), names.end()});
+    take();
+    return *found;
+  }
 
   bool atLineEnd() const {
     return peek().kind == TokenKind::Newline || peek().kind == TokenKind::End || peek().is('}');
@@ -59,15 +88,26 @@ class TokenStream {
     }
   }
 
-  /// Reads `(item, ...)`.
+  /// The name that a token, or a part of it, spells. It lives as long as this.
+  std::string_view nameOf(const Token& token) { return nameOf(token, token.withoutSigil()); }
+  std::string_view nameOf(const Token& token, std::string_view part) {
+    return token.hasQuotes ? unquote(part) : part;
+  }
+  /// The value of a literal token; fails if it is not of that type.
+  int64_t valueOf(const Token& literal, Type type) const;
+
+  /// Reads `(item, ...)`, or the same in square brackets.
   template <typename ReadItem>
-  void list(ReadItem readItem) {
-    expect('(');
-    if (accept(')')) return;
+  void list(ReadItem readItem, char open = '(', size_t limit = limits::kListItems) {
+    const char close = open == '(' ? ')' : ']';
+    expect(open);
+    if (accept(close)) return;
+    size_t count = 0;
     do {
+      if (++count > limit) failPastLimit(peek().text, limit, "items in this list");
       readItem();
     } while (accept(','));
-    if (!accept(')')) unexpected("',' or ')'");
+    if (!accept(close)) unexpected(open == '(' ? "',' or ')'" : "',' or ']'");
   }
 
  private:
@@ -75,9 +115,14 @@ class TokenStream {
     position_ += condition ? 1 : 0;
     return condition;
   }
+  std::string_view unquote(std::string_view spelling);
+  [[noreturn]] void unexpectedWord(std::string_view what,
+                                   const std::vector<std::string_view>& choices) const;
 
   std::vector<Token> tokens_;
   size_t position_ = 0;
+  const Constants* constants_;
+  std::forward_list<std::string> unquoted_;
 };
 
 }  // namespace weir::text

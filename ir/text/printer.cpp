@@ -9,21 +9,29 @@
 #include "ir/analysis/schedule.h"
 #include "ir/graph/gc_model.h"
 #include "ir/graph/signature.h"
+#include "ir/limits.h"
 #include "ir/name_table.h"
 #include "ir/text/instruction_writer.h"
 #include "ir/text/literal.h"
+#include "ir/text/name.h"
 
 namespace weir {
 namespace {
+
+using text::NamePlace;
+
+// Leaves room for the number that makes a name unique.
+constexpr size_t kLongestLocalName = limits::kNameBytes / 2;
 
 /// Gives each id a distinct name. The first to want a name keeps it; the others get a number.
 template <typename Id>
 class UniqueNames {
  public:
-  UniqueNames(size_t count, std::string_view anonymous) : names_(count), anonymous_(anonymous) {}
+  UniqueNames(size_t count, std::string_view anonymous, NamePlace place)
+      : names_(count), anonymous_(anonymous), place_(place) {}
 
   void request(Id id, std::string_view wanted) {
-    if (wanted.empty()) {
+    if (wanted.empty() || wanted.size() > kLongestLocalName) {
       deferred_.push_back({id, nullptr});
     } else if (const auto [entry, isNew] = taken_.try_emplace(wanted, 0); isNew) {
       names_[id] = entry->first();
@@ -46,11 +54,12 @@ class UniqueNames {
     }
   }
 
-  std::string_view operator[](Id id) const { return names_[id]; }
+  void append(std::string& out, Id id) const { text::appendName(out, names_[id], place_); }
 
  private:
   IdVector<Id, std::string_view> names_;
   std::string_view anonymous_;
+  NamePlace place_;
   llvm::StringMap<uint32_t> taken_;
   std::vector<std::pair<Id, llvm::StringMapEntry<uint32_t>*>> deferred_;
 };
@@ -63,14 +72,14 @@ class FunctionPrinter {
         function_(std::move(function)),
         cfg_(function_),
         schedule_(freshSchedule()),
-        values_(function_.nodeCount(), ""),
-        labels_(function_.regionCount(), "b") {}
+        values_(function_.nodeCount(), "", NamePlace::AfterSigil),
+        labels_(function_.regionCount(), "b", NamePlace::Word) {}
 
   void run() {
     chooseNames();
     text::writeFunctionHeader(out_, function_, [this](NodeId id) { writeParameter(id); });
     for (const RegionId region : cfg_.order()) {
-      out_ += labels_[region];
+      labels_.append(out_, region);
       if (region != Function::kEntry) {
         writeList(function_[region].phis, [this](NodeId phi) { writeParameter(phi); });
       }
@@ -110,7 +119,7 @@ class FunctionPrinter {
       labels_.request(region, labelOf(function_, region));
       llvm::for_each(function_[region].phis, name);
       for (const NodeId id : schedule_.nodesIn(region)) {
-        llvm::for_each(function_.inputs(id), noteInput);
+        text::forEachWrittenInput(module_, function_, id, noteInput);
         name(id);
       }
       for (uint32_t i = 0; i < function_[region].successors.size(); ++i) {
@@ -136,7 +145,7 @@ class FunctionPrinter {
       out_ += formatLiteral(function_[id].type, function_[id].immediate);
     } else {
       out_ += '%';
-      out_ += values_[id];
+      values_.append(out_, id);
     }
   }
 
@@ -161,7 +170,10 @@ class FunctionPrinter {
     const auto writeInput = [&](size_t i) {
       if (const Type type = function_[inputs[i]].type; isLiteral(inputs[i])) {
         const Signature signature(module_, function_, node);
-        if (signature.literalType(i, signature.genericType(known)) != type) {
+        // Only the first few operands can be generic, and a frame may have very many.
+        const Type generic =
+            signature.genericType(llvm::ArrayRef(known).take_front(Node::kInlineInputs));
+        if (signature.literalType(i, generic) != type) {
           fmt::format_to(std::back_inserter(out_), "const.{} ", typeName(type));
           known[i] = type;
         }
@@ -169,7 +181,7 @@ class FunctionPrinter {
       writeValue(inputs[i]);
     };
     const auto writeTarget = [&](uint32_t i) {
-      out_ += labels_[function_[node.control].successors[i].region];
+      labels_.append(out_, function_[node.control].successors[i].region);
       writeList(function_.edgeArguments(node.control, i), [this](NodeId a) { writeValue(a); });
     };
     text::writeInstruction(out_, module_, function_, id, writeInput, writeTarget);
@@ -187,15 +199,37 @@ class FunctionPrinter {
 };
 
 void writeStruct(std::string& out, const Module& module, const StructType& type) {
-  fmt::format_to(std::back_inserter(out), "struct {} {{", type.name);
-  std::string_view separator = " ";
-  for (const FieldId id : type.fields) {
+  constexpr size_t kFieldsInLine = 16;
+  out += "struct " + text::spelling(type.name, NamePlace::Word);
+  llvm::ArrayRef<FieldId> own = type.fields;
+  if (type.parent) {
+    out += " : " + text::spelling(module[*type.parent].name, NamePlace::Word);
+    own = own.drop_front(module[*type.parent].fields.size());
+  }
+  if (type.hasExactTag) fmt::format_to(std::back_inserter(out), " tag {:#x}", type.tag);
+  out += " {";
+  const bool spansLines = own.size() > kFieldsInLine;
+  for (const FieldId id : own) {
     const Field& field = module[id];
-    fmt::format_to(std::back_inserter(out), "{}{}: {}", std::exchange(separator, ", "), field.name,
+    fmt::format_to(std::back_inserter(out), "{}{}{}: {}", id == own.front() ? "" : ",",
+                   spansLines ? "\n  " : " ", text::spelling(field.name, NamePlace::Field),
                    typeName(field.type));
     if (field.hasExactOffset) fmt::format_to(std::back_inserter(out), " at {}", field.offset);
   }
-  out += " }\n";
+  out += spansLines ? "\n}\n" : " }\n";
+}
+
+void writeSymbol(std::string& out, const Symbol& symbol) {
+  const std::string name = text::spelling(symbol.name, NamePlace::AfterSigil);
+  if (symbol.kind != Symbol::Kind::Function) {
+    fmt::format_to(std::back_inserter(out), "global @{}: {}{}\n", name, typeName(symbol.type),
+                   symbol.kind == Symbol::Kind::Constant ? " const" : "");
+    return;
+  }
+  fmt::format_to(std::back_inserter(out), "extern @{}({})", name,
+                 fmt::join(llvm::map_range(symbol.parameterTypes, typeName), ", "));
+  if (symbol.type != Type::Void) out.append(" -> ").append(typeName(symbol.type));
+  out += symbol.isLeaf ? " leaf\n" : "\n";
 }
 
 }  // namespace
@@ -225,10 +259,11 @@ std::string printModule(const Module& module) {
 std::string printModule(const Module& module, llvm::ArrayRef<FunctionId> functions) {
   std::string out;
   if (llvm::any_of(functions, [&](FunctionId id) { return module[id].stage > Stage::Polled; })) {
-    out = fmt::format("model {} {}\n", module.model().name,
+    out = fmt::format("model {} {}\n", text::spelling(module.model().name, NamePlace::Word),
                       nameIn(kRefModeNames, module.model().refs.mode));
   }
   for (const StructType& type : module.structs()) writeStruct(out, module, type);
+  for (const Symbol& symbol : module.symbols()) writeSymbol(out, symbol);
   for (const FunctionId id : functions) {
     if (!out.empty()) out += '\n';
     FunctionPrinter(out, module, module[id]).run();

@@ -9,7 +9,7 @@ namespace weir {
 /// The canonical text: it depends only on the graph's shape and its source names, and parses back
 /// to a graph that prints the same.
 std::string printModule(const Module& module);
-/// The structs, and only these functions.
+/// The structs and the symbols, and only these functions.
 std::string printModule(const Module& module, llvm::ArrayRef<FunctionId> functions);
 std::string printFunction(const Module& module, const Function& function);
 

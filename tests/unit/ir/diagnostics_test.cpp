@@ -1,45 +1,13 @@
-// Each sample marks with ` the place that its error must name.
-#include <algorithm>
-#include <string>
-
-#include <fmt/core.h>
-#include <gmock/gmock.h>
-#include <gtest/gtest.h>
+#include "tests/unit/ir/diagnostics.h"
 
 #include "ir/analysis/verifier.h"
-#include "tests/unit/ir/parsed.h"
+#include "ir/limits.h"
 #include "tests/unit/support/cases.h"
 
 namespace weir::test {
 namespace {
 
-using testing::HasSubstr;
 using testing::StartsWith;
-
-class Diagnostics : public testing::Test {
- protected:
-  void inFile(std::string source, const std::string& cause) const {
-    SCOPED_TRACE(source);
-    const size_t mark = source.find('`');
-    const std::string before = source.substr(0, mark);
-    const std::string place = fmt::format(
-        "in.weir:{}:{}: error: ", std::ranges::count(before, '\n') + 1, mark - before.rfind('\n'));
-    const std::string message(
-        parseModule(*model, source.erase(mark, 1), "in.weir").status().message());
-    EXPECT_THAT(message, StartsWith(place));
-    EXPECT_THAT(message.substr(0, message.find('\n')), HasSubstr(cause));
-  }
-
-  void inBody(const std::string& lines, const std::string& cause) const {
-    inFile(
-        "struct S { n: i32, r: ref, w: weak, d: f64 }\n"
-        "func @f(%i: i32, %l: i64, %d: f64, %b: bool, %r: ref, %p: ptr) {\n" +
-            lines + "\nreturn\n}\n",
-        cause);
-  }
-
-  std::unique_ptr<GcModel> model = preset::createModel({});
-};
 
 TEST_F(Diagnostics, Characters) {
   inFile("struct S { a: i32 } `#", "unexpected character '#'");
@@ -50,7 +18,8 @@ TEST_F(Diagnostics, Characters) {
 }
 
 TEST_F(Diagnostics, Structs) {
-  inFile("`class S {}", "expected 'struct' or 'func', found 'class'");
+  inFile("`class S {}",
+         "expected a declaration (func, struct, extern, global, model), found 'class'");
   inFile("struct `{}", "expected the struct's name");
   inFile("struct S `a: i32", "expected '{'");
   inFile("struct S { a: i32\n`", "found the end of the file");
@@ -84,7 +53,7 @@ TEST_F(Diagnostics, FunctionHeaders) {
 }
 
 TEST_F(Diagnostics, Blocks) {
-  inFile("func @f() {`}", "'jump', 'branch' or 'return' to end the block");
+  inFile("func @f() {`}", "a terminator, such as 'jump' or 'return', to end the block");
   inBody("safepoint\n`next:", "to end the block");
   inBody("return\n`safepoint", "a label or '}' after the end of the block");
   inBody("jump `nowhere\nnext:", "unknown label 'nowhere'");
@@ -183,6 +152,139 @@ TEST_F(Diagnostics, LoweredForms) {
   inBody("`store_raw.i32 [%p + 8]", "after its address");
   inFile("struct S {}\nfunc @f() stage(expanded) {\n%x = `new S\nreturn\n}",
          "'new' must be lowered before stage 'expanded'");
+}
+
+TEST_F(Diagnostics, QuotesAndBrackets) {
+  inFile("func @`\"f() {\nreturn\n}", "this quoted name does not end on its line");
+  inFile(R"(struct "a`\n" {})", "expected an escape");
+  inFile(R"(struct "a`\x4" {})", "expected an escape");
+  inFile("struct \"a`\\", "expected an escape");
+  inFile("struct \"a`\t\" {}", "write this byte of a name as \\x09");
+  inFile("struct S {}\nstruct `\"\\x53\" {}", "is already defined");
+  inBody("call @host`(1\ncall @host(2)", "this '(' is never closed");
+  inBody("%x = load_raw.i32 `[%p + 8)", "this '[' is never closed");
+  inBody("call @host(1)`)", "expected the end of the line");
+}
+
+TEST_F(Diagnostics, ParentsAndTags) {
+  inFile("struct B : `A {}\nstruct A {}", "(or not yet defined) parent struct 'A'");
+  inFile("struct A : `A {}", "parent struct 'A'");
+  inFile("struct A tag `{}", "expected a tag");
+  inFile("struct `A tag -1 {}", "does not fit the model's tag mask");
+  inFile("struct A { a: i64 }\nstruct `B : A { b: i32 at 12 }", "overlaps");
+  inFile("struct A {}\nstruct B : A { b: i32 }\nfunc @f(%o: ref) {\nstore A.`b %o, 1\nreturn\n}",
+         "struct 'A' has no field 'b'");
+}
+
+TEST_F(Diagnostics, Symbols) {
+  inFile("extern @f(`%x: i32)", "expected a type");
+  inFile("extern @f() `const", "expected 'leaf' or the end of the line");
+  inFile("global @g: `weak", "expected a type");
+  inFile("global @g: i32\nextern `@g()", "symbol '@g' is already defined");
+  inFile("global @g: i32\nfunc `@g() { return }", "symbol '@g' is already defined");
+  inFile("func @g() { return }\nglobal `@g: i32", "function '@g' is already defined");
+  inBody("call `@count()", "'@count' is a global, not a function");
+  inBody("%x = load_global `@host", "'@host' is a function, not a global");
+  inBody("store_global `@f, 1", "'@f' is a function, not a global");
+  inBody("store_global `@k, null", "'@k' is const");
+  inBody("store_global @count, `%i", "expected i64, found i32");
+  inBody("`store_global @count", "takes 1 operand here, not 0");
+  inBody("`call @host(1, 2)", "'call' takes 1 operand here, not 2");
+  inBody("`call @void(%i)", "'call' takes 0 operands here, not 1");
+  inBody("call_indirect `%l()", "expected ptr, found i64");
+  inBody("call_indirect %p(`1)", "nothing gives '1' a type");
+  inBody("call_indirect %p(), leaf, `host", "'leaf' or 'host', not both");
+  inBody("call @void(), `host", "an attribute of 'call'");
+}
+
+TEST_F(Diagnostics, Switches) {
+  inBody("switch `%d, a, []\na:", "expected i32 or i64, found f64");
+  inBody("switch %i, a, [-1: a, `0xffffffff: a]\na:", "case -1 is given twice");
+  inBody("switch %i, a, [`0x100000000: a]\na:", "does not fit in i32");
+  inBody("switch %i, a, [`%i: a]\na:", "expected a case");
+  inBody("switch %i, a, [1: a], probabilities `[1]\na:", "each of the 2 edges, found 1");
+  inBody("switch %i, a, [1: a], probabilities `[0, 0]\na:", "cannot all be 0");
+  inBody("switch %i, a, [1: a], probabilities [1, `-1]\na:", "finite and not negative");
+  inBody("switch %i, a, [1: a], probabilities [1, `inf]\na:", "finite and not negative");
+  inBody("jump_table %i, `[]\na:", "needs at least one label");
+  inBody("jump_table `%l, [a]\na:", "expected i32, found i64");
+}
+
+TEST_F(Diagnostics, ExceptionsAndExits) {
+  inBody("%e = `caught", "must come straight after a call that catches");
+  inBody("call @void(), catches\n`safepoint", "expected 'caught' after a call that catches");
+  inBody("call @void(), leaf, `catches", "a leaf call cannot catch");
+  inBody("call @pure(), `catch a\nreturn\na(%e: ref):", "a leaf call cannot catch");
+  inBody("call @void(), catch `a\nreturn\na:", "must be a ref, for the exception");
+  inBody("call @void(), catch `a(1)\nreturn\na(%e: ref):", "0 arguments after the exception");
+  inBody("call @void(), catch a, `catch a\nreturn\na(%e: ref):", "'catch' is given twice");
+  inBody("call @void(), catch a\n%x = add %i, 1\nreturn\na(%e: ref):\n%y = neg `%x",
+         "does not dominate");
+  inBody("call @host(1), `state 1()", "an attribute of 'call'");
+  inFile("func @f() stage(polled) {\n`call @f(), state 1\nreturn\n}", "this 'call' has state");
+  inBody("exit `%i\na:", "expected a frame");
+  inBody("exit 1(`null)\na:", "as in 'const.ref null'");
+  inBody("guard `%i, 1()", "expected bool, found i32");
+  inBody("`%x = guard %b, 1()", "this 'guard' gives no value");
+  inBody("throw `%i\na:", "expected ref, found i32");
+}
+
+TEST_F(Diagnostics, SuggestWhatWasMeant) {
+  inFile("`strcut S {}", "did you mean 'struct'?");
+  inFile("struct S { a: `u32 }", "did you mean 'f32'?");
+  inFile("func @f() `noinlin { return }", "did you mean 'noinline'?");
+  inFile("func @f() stage(`expand) { return }", "did you mean 'expanded'?");
+  inFile("struct Node {}\nfunc @f() {\nnew `node\nreturn\n}", "did you mean 'Node'?");
+  inFile("struct A { next: ref }\nstruct B : A {}\nfunc @f(%o: ref) {\nload B.`nxet %o\nreturn\n}",
+         "did you mean 'next'?");
+  inBody("%x = `laod S.n %r", "did you mean 'load'?");
+  inBody("%x = `load_elm.i32 %r, 0", "did you mean 'load_elem'?");
+  inBody("`check.nul %r", "did you mean 'check.null'?");
+  inBody("`gaurd %b, 1()", "did you mean 'guard'?");
+  inBody("%x = `new_array.bol 1", "did you mean 'bool'?");
+  inBody("%x = `cmp.lte %i, 1", "did you mean 'le'?");
+  inBody("call `@hots(1)", "did you mean 'host'?");
+  inBody("%x = load_global `@cuont", "did you mean 'count'?");
+  inBody("jump `dnoe\ndone:", "did you mean 'done'?");
+  inBody("%total = add %i, 1\n%x = neg `%totl", "did you mean 'total'?");
+  inBody("%x = length %r, `uncheked", "did you mean 'unchecked'?");
+  inBody("%x = gc.flag `markng", "did you mean 'marking'?");
+  inBody("gc.call `pol()", "did you mean 'poll'?");
+  const std::string far(parseModule(*model, "func @f() {\nfrobnicate\n}").status().message());
+  EXPECT_THAT(far, testing::HasSubstr("unknown instruction 'frobnicate'\n"));
+}
+
+std::string repeated(std::string_view format, size_t count) {
+  std::string text;
+  for (size_t i = 0; i < count; ++i) text += fmt::format(fmt::runtime(format), i, i + 1);
+  return text;
+}
+
+TEST_F(Diagnostics, Limits) {
+  const std::string longest(limits::kNameBytes, 'a');
+  EXPECT_TRUE(parseModule(*model, "global @" + longest + ": i32").ok());
+  inFile("global @`" + longest + "a: i32", "limit of 65536 bytes in this name");
+  inFile("\n`;" + std::string(limits::kLineBytes, ' '), "limit of 16777216 bytes in this line");
+  EXPECT_THAT(
+      std::string(
+          parseModule(*model, std::string(limits::kFileBytes + 1, '\n')).status().message()),
+      testing::HasSubstr("limit of 134217728 bytes in this file"));
+  const std::string parameters = repeated("%p{0}: i32, ", Function::kMostParameters - 1);
+  EXPECT_TRUE(parseModule(*model, "func @f(" + parameters + "%x: i32) { return }").ok());
+  inFile("func @f(" + parameters + "%x: i32, `%y: i32) { return }", "limit of 255 items");
+  inFile("extern @f(" + repeated("i32, ", Function::kMostParameters) + "`i32)",
+         "limit of 255 items");
+  inBody("call_indirect %p(" + repeated("%i, ", Function::kMostParameters) + "`%i)",
+         "limit of 255");
+  inBody("add " + repeated("%i, ", Function::kMostParameters) + "`%i", "limit of 255 operands");
+  inBody("exit 1(" + repeated("1,", limits::kListItems) + "`1)", "limit of 1048576 items");
+  inBody("call @f((((((((`(", "limit of 8 nested brackets");
+  inFile("struct S0 {}\n" + repeated("struct S{1} : S{0} {{}}\n", limits::kAncestors) +
+             "struct T : `S255 {}",
+         "limit of 255 ancestors");
+  inFile("struct A {" + repeated("f{0}: i8,", 4096) + "}\n" +
+             repeated("struct S{0} : A {{}}\n", 1023) + "struct T : `A {}",
+         "limit of 4194304 fields");
 }
 
 TEST_F(Diagnostics, ShowTheLineWithACaretWhateverEndsIt) {

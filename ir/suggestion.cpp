@@ -1,0 +1,34 @@
+#include "ir/suggestion.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <llvm/ADT/StringRef.h>
+
+namespace weir {
+namespace {
+
+// Comparing takes quadratic time, and nobody types a longer name by hand.
+constexpr size_t kLongestTyped = 128;
+constexpr size_t kMostEdits = 3;
+
+}  // namespace
+
+void Suggestion::consider(std::string_view candidate) {
+  if (written_.size() > kLongestTyped || candidate == written_) return;
+  const auto most = static_cast<unsigned>(std::min(written_.size() / 3, kMostEdits));
+  unsigned distance =
+      llvm::StringRef(written_).edit_distance_insensitive(candidate, true, most + 2);
+  // Swapping two letters is one slip, though it takes two edits.
+  if (distance == 2 && std::ranges::is_permutation(written_, candidate)) distance = 1;
+  // Ties go by spelling, so that the order of a hash table does not show.
+  if (distance > most || std::pair(distance, candidate) >= std::pair(distance_, best_)) return;
+  distance_ = distance;
+  best_ = candidate;
+}
+
+std::string Suggestion::text() const {
+  return best_.empty() ? "" : fmt::format("; did you mean '{}'?", best_);
+}
+
+}  // namespace weir
