@@ -28,6 +28,7 @@ class Runner {
       const auto stretch = rest.take_until([](const Pass* pass) { return pass->run == nullptr; });
       rest = rest.drop_front(stretch.size());
       for (Function& function : module_.functions()) {
+        if (function.isDropped) continue;
         for (const Pass* pass : stretch) {
           lowerTo(pass->needs, function);
           runOnFunction(*pass, function);
@@ -58,7 +59,8 @@ class Runner {
   }
 
   void noteBarriers(const Function& function) const {
-    if (options_.remarks != nullptr && function.stage == Stage::Barriers) options_.remarks->noteBarriers(module_.model(), function);
+    if (options_.remarks != nullptr && function.stage == Stage::Barriers)
+      options_.remarks->noteBarriers(module_.model(), function);
   }
 
   void runOnFunction(const Pass& pass, Function& function) {
@@ -86,7 +88,8 @@ class Runner {
       pass.runOnModule(module_);
     }
     for (const FunctionId id : module_.functionIds()) {
-      if (status_.ok()) report(pass, module_[id], before ? &(*before)[id] : nullptr);
+      if (status_.ok() && !module_[id].isDropped)
+        report(pass, module_[id], before ? &(*before)[id] : nullptr);
     }
   }
 

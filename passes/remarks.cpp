@@ -16,7 +16,8 @@ void Remarks::noteBarriers(const GcModel& model, const Function& function) {
                         .function = function.name(),
                         .line = node.line,
                         .barrier = barrier.name,
-                        .reason = node.guard() == Guard::None ? "no state guards it" : "it was not offered for coalescing",
+                        .reason = node.guard() == Guard::None ? "no state guards it"
+                                                              : "it was not offered for coalescing",
                         .mask = barrier.mask});
   }
 }
@@ -66,13 +67,21 @@ void Remarks::kept(const Function& function, NodeId barrier, std::string_view re
 uint32_t Remarks::addTest(const Function& function, uint32_t line, StateMask mask) {
   const auto test = static_cast<uint32_t>(++totals_.tests);
   if (wantsEntries()) {
-    entries_.push_back({.kind = Remark::Kind::Test, .function = function.name(), .line = line, .test = test, .mask = mask});
+    entries_.push_back({.kind = Remark::Kind::Test,
+                        .function = function.name(),
+                        .line = line,
+                        .test = test,
+                        .mask = mask});
   }
   return test;
 }
 
 void Remarks::ended(const Function& function, uint32_t line, uint32_t test, std::string cause) {
-  entries_.push_back({.kind = Remark::Kind::End, .function = function.name(), .line = line, .reason = std::move(cause), .test = test});
+  entries_.push_back({.kind = Remark::Kind::End,
+                      .function = function.name(),
+                      .line = line,
+                      .reason = std::move(cause),
+                      .test = test});
 }
 
 }  // namespace weir

@@ -15,7 +15,8 @@ namespace weir {
 /// What became of one barrier, or where a coalesced region starts or ends.
 struct Remark {
   enum class Kind : uint8_t { Elided, Merged, Kept, Test, End };
-  static constexpr std::array<std::string_view, 5> kKindNames = {"elided", "merged", "kept", "test", "end"};
+  static constexpr std::array<std::string_view, 5> kKindNames = {"elided", "merged", "kept", "test",
+                                                                 "end"};
 
   Kind kind;
   std::string function;
@@ -46,7 +47,8 @@ class Remarks {
   const std::vector<Remark>& entries() const { return entries_; }
   bool wantsEntries() const { return detail_ == Detail::Entries; }
 
-  /// For a function that has just got its barriers. Each counts as kept until a pass says otherwise.
+  /// For a function that has just got its barriers. Each counts as kept until a pass says
+  /// otherwise.
   void noteBarriers(const GcModel& model, const Function& function);
   /// For the last moment at which the function has barriers: finds those that went as dead code.
   void noteSurvivors(const Function& function);

@@ -70,6 +70,11 @@ class Function {
 
   Stage stage = Stage::Source;
   bool noInline = false;
+  bool prefersInline = false;
+  /// Only its module may call it, so inlining drops it once nothing refers to it.
+  bool isPrivate = false;
+  /// It keeps its id, but is neither printed nor compiled. Its body only traps.
+  bool isDropped = false;
   bool hasFrequencies = false;
   uint32_t line = 0;
 

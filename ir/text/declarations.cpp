@@ -155,12 +155,16 @@ class DeclarationReader {
     for (tokens_.skipNewlines(); !tokens_.accept('{'); tokens_.skipNewlines()) {
       if (tokens_.acceptWord("noinline")) {
         function.noInline = true;
+      } else if (tokens_.acceptWord("inline")) {
+        function.prefersInline = true;
+      } else if (tokens_.acceptWord("private")) {
+        function.isPrivate = true;
       } else if (tokens_.acceptWord("stage")) {
         tokens_.expect('(');
         function.stage = tokens_.expectOneOf<Stage>(kStageNames, "a stage");
         tokens_.expect(')');
       } else {
-        unexpected("'{'", {"noinline", "stage"});
+        unexpected("'{'", {"noinline", "inline", "private", "stage"});
       }
     }
   }

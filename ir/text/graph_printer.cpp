@@ -70,6 +70,7 @@ class GraphPrinter {
 std::string printGraph(const Module& module) {
   std::string out;
   for (const Function& function : module.functions()) {
+    if (function.isDropped) continue;
     if (!out.empty()) out += '\n';
     GraphPrinter(out, module, function).run();
   }

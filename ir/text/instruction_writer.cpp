@@ -233,6 +233,8 @@ void writeFunctionHeader(std::string& out, const Function& function,
   }
   out += ')';
   if (function.resultType() != Type::Void) append(out, " -> ", typeName(function.resultType()));
+  if (function.isPrivate) out += " private";
+  if (function.prefersInline) out += " inline";
   if (function.noInline) out += " noinline";
   if (function.stage != Stage::Source) {
     append(out, " stage(", nameIn(kStageNames, function.stage), ")");

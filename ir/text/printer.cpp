@@ -75,10 +75,14 @@ class FunctionPrinter {
         values_(function_.nodeCount(), "", NamePlace::AfterSigil),
         labels_(function_.regionCount(), "b", NamePlace::Word) {}
 
-  void run() {
+  void run(std::vector<TextOrigin>* origins = nullptr) {
+    const auto noteOrigin = [&](uint32_t line, RegionId region) {
+      if (origins != nullptr) origins->push_back({out_.size(), line, function_[region].version});
+    };
     chooseNames();
     text::writeFunctionHeader(out_, function_, [this](NodeId id) { writeParameter(id); });
     for (const RegionId region : cfg_.order()) {
+      noteOrigin(0, region);
       labels_.append(out_, region);
       if (region != Function::kEntry) {
         writeList(function_[region].phis, [this](NodeId phi) { writeParameter(phi); });
@@ -87,8 +91,12 @@ class FunctionPrinter {
       if (region == Function::kEntry) {
         for (const NodeId id : ubiquitous_) writeLine(id);
       }
-      for (const NodeId id : schedule_.nodesIn(region)) writeLine(id);
+      for (const NodeId id : schedule_.nodesIn(region)) {
+        noteOrigin(function_[id].line, region);
+        writeLine(id);
+      }
     }
+    noteOrigin(0, Function::kEntry);
     out_ += "}\n";
   }
 
@@ -244,15 +252,18 @@ std::string labelOf(const Function& function, RegionId region) {
   return label;
 }
 
-std::string printFunction(const Module& module, const Function& function) {
+std::string printFunction(const Module& module, const Function& function,
+                          std::vector<TextOrigin>* origins) {
   std::string out;
-  FunctionPrinter(out, module, function).run();
+  FunctionPrinter(out, module, function).run(origins);
   return out;
 }
 
 std::string printModule(const Module& module) {
   std::vector<FunctionId> all;
-  for (const FunctionId id : module.functionIds()) all.push_back(id);
+  for (const FunctionId id : module.functionIds()) {
+    if (!module[id].isDropped) all.push_back(id);
+  }
   return printModule(module, all);
 }
 

@@ -17,7 +17,8 @@ class Elider {
  public:
   Elider(const GcModel& model, Function& function, Remarks* remarks)
       : model_(model),
-        function_(function), remarks_(remarks),
+        function_(function),
+        remarks_(remarks),
         builder_(function),
         cfg_(function),
         facts_(function, cfg_),
@@ -131,7 +132,8 @@ class Elider {
     if (rules.onNullTest && !uses_[id].needsObject) return testForNullInstead(id);
     const NodeId unfiltered = hasResult ? inputs[0] : NodeId::None;
     if (rules.onNull && isNull(value)) return drop(id, "null value", unfiltered);
-    if (rules.onFreshObject && find(Kind::Fresh, object) != nullptr) return drop(id, "fresh object", unfiltered);
+    if (rules.onFreshObject && find(Kind::Fresh, object) != nullptr)
+      return drop(id, "fresh object", unfiltered);
     if (resolves(barrier.site)) return visitResolving(id, barrier, object);
     if (barrier.site != BarrierSite::BeforeRefStore && barrier.site != BarrierSite::AfterRefStore)
       return;

@@ -223,14 +223,16 @@ void coalesce(const Module& module, Function& function, Remarks* remarks) {
   ensureFrequencies(function);
   isolateGuardRuns(module, function, guards);
   const Cfg cfg(function);
-  explainKept(function, guards, cfg.order(), "a shared test would run about as often as its own", remarks);
+  explainKept(function, guards, cfg.order(), "a shared test would run about as often as its own",
+              remarks);
   if (std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
       !areas.empty()) {
     // Versions, their phis and the expansion to come about triple the graph.
     function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
     const Schedule schedule(function, cfg);
     if (const auto crowded = removeCrowded(function, cfg, schedule, areas); !crowded.empty()) {
-      explainKept(function, guards, crowded, "too many values would cross between versions", remarks);
+      explainKept(function, guards, crowded, "too many values would cross between versions",
+                  remarks);
       areas = findProfitableAreas(module, function, cfg, guards, crowded);
       removeCrowded(function, cfg, schedule, areas);
     }

@@ -23,16 +23,20 @@ std::string describeSafepoint(const Module& module, const Node& node) {
 Ending endingIn(const Module& module, const Function& function, RegionId region) {
   for (const NodeId id : function.chain(region)) {
     const Node& node = function[id];
-    if (module.model().maySafepoint(node)) return {node.line, describeSafepoint(module, node) + ", where the state may change"};
+    if (module.model().maySafepoint(node))
+      return {node.line, describeSafepoint(module, node) + ", where the state may change"};
     if (leavesFunction(node.op)) return {node.line, fmt::format("'{}'", infoOf(node.op).name)};
   }
-  return {function[function[region].first].line, "code with no barrier near enough to be worth a copy"};
+  return {function[function[region].first].line,
+          "code with no barrier near enough to be worth a copy"};
 }
 
 }  // namespace
 
-void explainVersioning(const Module& module, const Function& function, const Area& area, Remarks& remarks) {
-  const uint32_t test = remarks.addTest(function, function[function[area.regions.front()].first].line, area.mask);
+void explainVersioning(const Module& module, const Function& function, const Area& area,
+                       Remarks& remarks) {
+  const uint32_t test =
+      remarks.addTest(function, function[function[area.regions.front()].first].line, area.mask);
   for (const NodeId guard : area.guards) remarks.merged(function, guard, test);
   if (!remarks.wantsEntries()) return;
   const llvm::DenseSet<RegionId> inside(area.regions.begin(), area.regions.end());
@@ -46,7 +50,8 @@ void explainVersioning(const Module& module, const Function& function, const Are
   for (const auto& [line, cause] : endings) remarks.ended(function, line, test, cause);
 }
 
-void explainKept(const Function& function, const Guards& guards, llvm::ArrayRef<RegionId> regions, std::string_view reason, Remarks* remarks) {
+void explainKept(const Function& function, const Guards& guards, llvm::ArrayRef<RegionId> regions,
+                 std::string_view reason, Remarks* remarks) {
   if (remarks == nullptr || !remarks->wantsEntries()) return;
   for (const RegionId region : regions) {
     for (const NodeId id : function.chain(region)) {

@@ -17,6 +17,9 @@ constexpr float kColdCall = 0.05F;
 // A caller grows by at most this, plus its own size.
 constexpr uint32_t kFreeGrowth = 400;
 constexpr int kDeepestNesting = 3;
+// A callee marked `inline` has these limits only, which keep recursion from running away.
+constexpr uint32_t kPreferredGrowth = 16384;
+constexpr int kDeepestPreferredNesting = 16;
 
 bool endsSomewhereIn(Op terminator, const Function& function) {
   for (const RegionId region : function.regionIds()) {
@@ -27,9 +30,8 @@ bool endsSomewhereIn(Op terminator, const Function& function) {
 
 // The callee's exceptions and traps find their handler by the return address, and its side exits
 // can only finish the caller if they know its state.
-bool isInlinable(const Node& call, bool hasState, const Function& callee, uint32_t room) {
+bool isInlinable(const Node& call, bool hasState, const Function& callee) {
   return !callee.noInline && callee.stage == Stage::Source && !call.catches() &&
-         callee.nodeCount() <= std::min(room, kLargestCallee) &&
          endsSomewhereIn(Op::Return, callee) && (hasState || !endsSomewhereIn(Op::Exit, callee));
 }
 
@@ -55,22 +57,28 @@ void inlineCall(const Module& module, Builder& builder, NodeId call) {
 }
 
 void inlineInto(Module& module, Function& caller) {
-  const uint32_t limit = (2 * caller.nodeCount()) + kFreeGrowth;
+  const uint32_t doubled = 2 * caller.nodeCount();
+  const auto isWorthIt = [&](NodeId call, const Function& callee, int depth) {
+    const uint32_t size = callee.nodeCount();
+    if (callee.prefersInline) return caller.nodeCount() + size <= doubled + kPreferredGrowth;
+    if (depth >= kDeepestNesting || size > kLargestCallee ||
+        caller.nodeCount() + size > doubled + kFreeGrowth)
+      return false;
+    ensureFrequencies(caller);
+    return size <= kLargestColdCallee || caller[caller[call].control].frequency >= kColdCall;
+  };
   Builder builder(caller);
   bool changed = true;
-  for (int depth = 0; changed && depth < kDeepestNesting; ++depth) {
+  for (int depth = 0; changed && depth < kDeepestPreferredNesting; ++depth) {
     changed = false;
     for (const NodeId call :
          findSitesBackwards(caller, [](const Node& node) { return node.op == Op::Call; })) {
       Function& callee = module[caller[call].callee()];
       const bool hasState = !stateOperands(module, caller, call).empty();
-      if (&callee == &caller ||
-          !isInlinable(caller[call], hasState, callee, limit - std::min(limit, caller.nodeCount())))
+      if (&callee == &caller || !isWorthIt(call, callee, depth) ||
+          !isInlinable(caller[call], hasState, callee))
         continue;
       ensureFrequencies(caller);
-      if (caller[caller[call].control].frequency < kColdCall &&
-          callee.nodeCount() > kLargestColdCallee)
-        continue;
       ensureFrequencies(callee);
       inlineCall(module, builder, call);
       changed = true;
@@ -79,15 +87,38 @@ void inlineInto(Module& module, Function& caller) {
   caller.resolveForwarding();
 }
 
+void drop(Function& function) {
+  Function empty(function.name(), function.parameterTypes().vec(), function.resultType());
+  Builder(empty).emit({.op = Op::Unreachable, .line = function.line});
+  empty.line = function.line;
+  empty.stage = Stage::Expanded;
+  empty.isPrivate = empty.isDropped = true;
+  function = std::move(empty);
+}
+
 }  // namespace
 
 void inlineCalls(Module& module) {
   if (module.functions().size() == 1) return;
-  for (Function& function : module.functions()) {
-    if (function.stage == Stage::Source) inlineInto(module, function);
+  // A private function is worked on only once something that stays is seen to refer to it.
+  std::vector<FunctionId> needed;
+  IdVector<FunctionId, uint8_t> isNeeded(module.functions().size());
+  const auto need = [&](FunctionId id) {
+    if (std::exchange(isNeeded[id], 1) == 0) needed.push_back(id);
+  };
+  for (const FunctionId id : module.functionIds()) {
+    if (!module[id].isPrivate) need(id);
   }
-  for (Function& function : module.functions()) {
-    for (const NodeId id : function.nodeIds()) dropState(module, function, id);
+  for (size_t next = 0; next < needed.size();) {
+    Function& function = module[needed[next++]];
+    if (function.stage == Stage::Source) inlineInto(module, function);
+    for (const NodeId id : function.nodeIds()) {
+      if (infoOf(function[id].op).subject == Subject::Callee) need(function[id].callee());
+    }
+  }
+  for (const FunctionId id : module.functionIds()) {
+    if (isNeeded[id] == 0) drop(module[id]);
+    for (const NodeId node : module[id].nodeIds()) dropState(module, module[id], node);
   }
 }
 
