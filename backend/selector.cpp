@@ -255,7 +255,7 @@ int32_t Selector::displacementOf(NodeId access) const {
   const Node& n = node(access);
   if (isRawAccess(n.op)) return static_cast<int32_t>(n.immediate);
   const ThreadLayout& thread = model().thread;
-  return n.op == Op::GcState ? thread.state : thread.flags[std::countr_zero(n.mask())];
+  return n.op == Op::GcState ? *thread.state : *thread.flags[std::countr_zero(n.mask())];
 }
 
 void Selector::addBase(Emitted emitted, NodeId base, Role role) const {

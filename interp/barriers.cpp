@@ -17,15 +17,16 @@ int64_t Interpreter::loadThreadByte(int32_t offset) {
 
 bool Interpreter::testFlag(StateMask bit) {
   ++counts_.stateTests;
-  return loadThreadByte(model_.thread.flags[std::countr_zero(bit)]) != 0;
+  if (!model_.hasFlags(bit)) return (loadThreadByte(*model_.thread.state) & bit) != 0;
+  return loadThreadByte(*model_.thread.flags[std::countr_zero(bit)]) != 0;
 }
 
 bool Interpreter::passesGuard(Guard guard, StateMask mask) {
   if (guard == Guard::None || mask == 0) return true;
   ++counts_.branches;
-  if (guard == Guard::State) {
+  if (guard == Guard::State || !model_.hasFlags(mask)) {
     ++counts_.stateTests;
-    return (loadThreadByte(model_.thread.state) & mask) != 0;
+    return (loadThreadByte(*model_.thread.state) & mask) != 0;
   }
   bool any = false;
   for (unsigned bit = 0; bit < kStateBitCount; ++bit) {

@@ -128,7 +128,7 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::Acquire: return 0;
     case Op::Safepoint: poll(); return 0;
     case Op::GcFlag: return testFlag(node.mask()) ? 1 : 0;
-    case Op::GcState: return loadThreadByte(model_.thread.state);
+    case Op::GcState: return loadThreadByte(*model_.thread.state);
     case Op::GcCall: return callRuntime(id, node);
     case Op::Barrier: return runBarrier(model_.barrierOf(node), node.guard(), inputValues(id));
     case Op::GcTest: ++counts_.stateTests; break;

@@ -1,4 +1,6 @@
-weir_embed_text(presets/bodies.weir)
+foreach(part brooks common forwarding g1 satb shenandoah)
+  weir_embed_text(presets/${part}.model)
+endforeach()
 
 weir_library(weir_ir
   SOURCES
@@ -21,6 +23,11 @@ weir_library(weir_ir
     graph/peepholes.cpp
     graph/signature.cpp
     graph/value_table.cpp
+    model/bodies.cpp
+    model/check_description.cpp
+    model/create_model.cpp
+    model/model_text.cpp
+    model/range_twins.cpp
     presets/presets.cpp
     text/body_reader.cpp
     text/declarations.cpp

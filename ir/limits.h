@@ -1,7 +1,8 @@
-// Bounds on input, far above real use. docs/ir.md lists them.
+// Bounds on input, far above real use. docs/ir.md and docs/models.md list them.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace weir::limits {
 
@@ -15,5 +16,13 @@ inline constexpr size_t kListItems = size_t{1} << 20;
 /// In all the structs of a module. An inherited field counts again in each heir.
 inline constexpr size_t kFields = size_t{1} << 22;
 inline constexpr size_t kAncestors = 255;
+
+/// Of a GC model's entries, of its barriers and of its bodies, and the entries of a batch.
+inline constexpr size_t kModelItems = 1024;
+inline constexpr size_t kModelNameBytes = 255;
+inline constexpr size_t kBodyNodes = 4096;
+/// Each size and offset of an ObjectLayout.
+inline constexpr uint32_t kLayoutBytes = 1024;
+inline constexpr int32_t kThreadOffset = 1 << 24;
 
 }  // namespace weir::limits

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringRef.h>
 
+#include "ir/suggestion.h"
 #include "passes/barriers/elide_barriers.h"
 #include "passes/barriers/expose_slow_paths.h"
 #include "passes/barriers/insert_barriers.h"
@@ -84,8 +85,8 @@ absl::StatusOr<PassList> parsePassList(std::string_view names) {
     if (found == kPasses.end()) {
       std::array<std::string_view, kPasses.size()> known;
       std::ranges::transform(kPasses, known.begin(), &Pass::name);
-      return absl::InvalidArgumentError(
-          fmt::format("unknown pass '{}'; the passes are {}", name, fmt::join(known, ", ")));
+      return absl::InvalidArgumentError(fmt::format("unknown pass '{}'; the passes are {}{}", name,
+                                                    fmt::join(known, ", "), suggest(name, known)));
     }
     passes.push_back(found);
   }

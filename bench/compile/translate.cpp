@@ -136,9 +136,9 @@ class Translator {
       }
       case Op::GcFlag:
         return builder_.CreateIsNotNull(
-            loadThreadByte(model_.thread.flags[std::countr_zero(node.mask())]));
+            loadThreadByte(*model_.thread.flags[std::countr_zero(node.mask())]));
       case Op::GcState:
-        return builder_.CreateZExt(loadThreadByte(model_.thread.state), builder_.getInt32Ty());
+        return builder_.CreateZExt(loadThreadByte(*model_.thread.state), builder_.getInt32Ty());
       case Op::GcTest: return builder_.CreateIsNotNull(builder_.CreateAnd(in[0], node.mask()));
       case Op::Publish: return builder_.CreateFence(llvm::AtomicOrdering::Release);
       case Op::Same: return builder_.CreateICmpEQ(in[0], in[1]);

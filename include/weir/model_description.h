@@ -1,8 +1,9 @@
-// What an embedder tells Weir about its heap and its collector.
+// What an embedder tells Weir about its heap and its collector: see docs/models.md.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,28 +53,38 @@ struct Elisions {
 /// A slow path in the runtime, called by `gc.call`. It preserves every register.
 struct RuntimeEntry {
   std::string name;
-  std::vector<Type> parameterTypes;
-  Type resultType;
-  bool isSafepoint;
+  std::vector<Type> parameterTypes{};
+  Type resultType = Type::Void;
+  bool isSafepoint = false;
 };
 
-/// An object starts with a 64-bit header, which holds its type's tag when it is new.
+/// An object starts with a 64-bit word, which holds its type's tag when it is new. The rest of its
+/// header starts as zero.
 struct ObjectLayout {
-  uint32_t headerSize;
-  uint32_t alignment;
-  uint32_t minimumSize;
-  uint32_t arrayLengthOffset;
-  uint32_t arrayDataOffset;
-  uint64_t firstStructTag;
-  uint64_t tagMask;  // The header bits that still hold the tag once the collector has used it.
-  std::array<uint64_t, kTypeCount> arrayTags;  // By element type.
+  uint32_t headerSize = 8;  // Fields start here.
+  uint32_t alignment = 8;
+  uint32_t minimumSize = 16;       // Of a struct. An empty array must be at least as big.
+  uint32_t arrayLengthOffset = 8;  // An i32. It may lie in the header, but not on the tag.
+  uint32_t arrayDataOffset = 16;
+  uint64_t firstStructTag = 32;
+  /// The bits of the first word that still hold the tag once the collector has used it.
+  uint64_t tagMask = 0xFFFFFFFF;
+  /// By element type. The default is the type's number.
+  std::array<uint64_t, kTypeCount> arrayTags = [] {
+    std::array<uint64_t, kTypeCount> numbers{};
+    for (unsigned i = 0; i < kTypeCount; ++i) numbers[i] = i;
+    return numbers;
+  }();
 };
 
 /// Offsets from the thread register.
 struct ThreadLayout {
-  int32_t state;                              // One byte.
-  std::array<int32_t, kStateBitCount> flags;  // One byte each, 0 or 1, by bit number.
-  int32_t anchor;                             // A FrameAnchor.
+  /// One byte, a StateMask. Without it no barrier has a mask, and no code reads the state.
+  std::optional<int32_t> state{};
+  /// The same bits, one byte each, 0 or 1, by bit number. For one that is missing, code tests the
+  /// state word.
+  std::array<std::optional<int32_t>, kStateBitCount> flags{};
+  int32_t anchor = 0;  // A FrameAnchor.
   /// The callee-saved register that holds the thread on each target, by hardware number.
   uint8_t x86Register = 15;
   uint8_t aarch64Register = 28;
@@ -99,14 +110,23 @@ struct BarrierDescription {
   std::string kind{};  // Barriers of one kind are measured together. Empty means its name.
 };
 
+/// The value of each `$name` in a model's text, by its name without the `$`.
+using ModelConstants = std::map<std::string, int64_t, std::less<>>;
+
+/// Where a description was read from, for error messages.
+struct ModelOrigin {
+  std::string fileName = "<model>";
+  std::map<std::string, uint32_t> lines{};  // By part, such as "barrier 'satb'".
+};
+
 /// The defaults describe a thread that is only a FrameAnchor, and no collector.
 struct ModelDescription {
   std::string name = "plain";
   RefEncoding refs{RefMode::Wide};
   ObjectLayout objects{};
   ThreadLayout thread{};
-  std::vector<RuntimeEntry> entries;
-  std::vector<BarrierDescription> barriers;
+  std::vector<RuntimeEntry> entries{};
+  std::vector<BarrierDescription> barriers{};
   /// Whether no other state bit is ever set together with `marking`.
   bool marksAlone = false;
   /// An access this close to address 0 is sure to fault, and may stand in for a null check. If it
@@ -115,7 +135,10 @@ struct ModelDescription {
   /// IR text with a function for each barrier and each step of a batch. `@poll()` and
   /// `@allocate(%size: i64) -> ptr` are optional: without them code never polls, and cannot
   /// allocate.
-  std::string bodies;
+  std::string bodies{};
+  /// Numbers for the bodies to use. They also have `$referenceSize`, the bytes of a slot.
+  ModelConstants constants{};
+  ModelOrigin origin{};
 };
 
 }  // namespace weir

@@ -94,6 +94,11 @@ std::string_view shapeProblemOf(const Module& module, const Function& function, 
   if (isMultiway(node.op)) return multiwayProblem(function, id);
   if ((node.op == Op::New || node.op == Op::NewArray) && !module.model().allocate)
     return "allocates, but the GC model has no @allocate";
+  if ((node.op == Op::GcFlag || node.op == Op::GcState) && !module.model().thread.state)
+    return "reads the GC state, but the GC model has no state word";
+  if (node.op == Op::GcFlag && function.stage == Stage::Expanded &&
+      !module.model().hasFlags(node.mask()))
+    return "is expanded, but the GC model has no byte for its flag";
   return {};
 }
 

@@ -1,6 +1,5 @@
 #include "ir/edit/inliner.h"
 
-#include "ir/analysis/frequencies.h"
 #include "ir/edit/cloner.h"
 
 namespace weir {
@@ -77,23 +76,6 @@ void replaceSite(Function& function, NodeId site, NodeId result) {
     function.remove(site);
   } else {
     function.replace(site, result);
-  }
-}
-
-void flattenBodies(Module& bodies) {
-  for (Function& body : bodies.functions()) {
-    ensureFrequencies(body);
-    Builder builder(body);
-    for (const NodeId id : body.nodeIds()) {
-      if (body[id].op != Op::Call) continue;
-      const llvm::SmallVector<NodeId, 4> arguments(body.inputs(id));
-      replaceSite(body, id, inlineBefore(builder, id, bodies[body[id].callee()], arguments));
-    }
-    body.resolveForwarding();
-    for (const NodeId id : body.nodeIds()) {
-      body[id].line = 0;
-      body[id].name = NameId::None;
-    }
   }
 }
 

@@ -19,8 +19,4 @@ NodeId inlineBefore(Builder& builder, NodeId site, const Function& callee,
 /// Replaces `site` by `result`, or removes it if it has no value.
 void replaceSite(Function& function, NodeId site, NodeId result);
 
-/// Readies a GC model's bodies for expansion. Their calls, which go only to earlier bodies, are
-/// inlined, and their lines and value names are dropped in favour of those of each site.
-void flattenBodies(Module& bodies);
-
 }  // namespace weir

@@ -63,6 +63,13 @@ struct GcModel {
     return storage == Type::Ref ? 3 : sizeShiftOf(storage);
   }
   uint64_t arrayTag(Type element) const { return objects.arrayTags[static_cast<size_t>(element)]; }
+  /// Whether the thread has a separate byte for each bit of `mask`.
+  bool hasFlags(StateMask mask) const {
+    for (unsigned bit = 0; bit < kStateBitCount; ++bit) {
+      if ((mask & (1U << bit)) != 0 && !thread.flags[bit]) return false;
+    }
+    return true;
+  }
   const Barrier& barrierOf(const Node& node) const { return barriers[node.immediate]; }
   const RuntimeEntry& entryOf(const Node& node) const { return entries[node.immediate]; }
 

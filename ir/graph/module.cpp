@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include <fmt/core.h>
 #include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include "ir/graph/gc_model.h"
@@ -53,8 +55,15 @@ absl::StatusOr<StructId> Module::addStruct(std::string name, std::vector<Field> 
     return absl::InvalidArgumentError(fmt::format(
         "tag {:#x} does not fit the model's tag mask, {:#x}", *options.tag, layout.tagMask));
   }
+  const uint64_t tag = options.tag.value_or(
+      layout.firstStructTag + (uint64_t{structs_.size()} << std::countr_zero(layout.tagMask)));
+  if (!options.tag && ((tag & ~layout.tagMask) != 0 || llvm::is_contained(layout.arrayTags, tag))) {
+    return absl::InvalidArgumentError(fmt::format(
+        "this struct needs a tag: the next number, {:#x}, is an array's or past the tag mask",
+        tag));
+  }
   StructType type{.name = std::move(name),
-                  .tag = options.tag.value_or(layout.firstStructTag + structs_.size()),
+                  .tag = tag,
                   .hasExactTag = options.tag.has_value(),
                   .parent = options.parent};
   if (options.parent) type.fields = structs_[*options.parent].fields;

@@ -17,7 +17,11 @@ struct Options {
   bool implicitNullChecks = false;
 };
 
-/// The model of a preset collector, for a runtime that follows preset_abi.h.
+/// The model file of a preset collector, for a runtime that follows preset_abi.h. It has the
+/// barriers of every kind.
+std::string modelText(const Options& options);
+ModelDescription describe(const Options& options);
+/// The options must be valid; weir::createModel(describe(options)) reports a bad base instead.
 std::unique_ptr<GcModel> createModel(const Options& options);
 
 }  // namespace weir::preset

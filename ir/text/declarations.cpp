@@ -25,6 +25,7 @@ class DeclarationReader {
   std::vector<PendingBody> run() {
     std::vector<PendingBody> bodies;
     for (tokens_.skipNewlines(); tokens_.peek().kind != TokenKind::End; tokens_.skipNewlines()) {
+      if (tokens_.isModel() && !tokens_.peek().isWord("func")) tokens_.unexpected("'func'");
       switch (tokens_.expectOneOf<Keyword>(kKeywords, "a declaration")) {
         case Keyword::Func: bodies.push_back(readFunction()); break;
         case Keyword::Struct: readStruct(); break;
@@ -184,14 +185,7 @@ class DeclarationReader {
 
     declarations_.functions[name] = body.function = module_.addFunction(std::move(function));
     body.position = tokens_.position();
-    while (!tokens_.accept('}')) {
-      const Token& next = tokens_.peek();
-      if (next.kind == TokenKind::End ||
-          (next.isWord("func") && tokens_.peekSecond().kind == TokenKind::Global)) {
-        tokens_.unexpected(fmt::format("'}}' to end '{}'", token.text));
-      }
-      tokens_.take();
-    }
+    skipBody(tokens_, token);
     return body;
   }
 
@@ -248,6 +242,16 @@ Type readSignature(TokenStream& tokens, std::vector<Type>& parameterTypes) {
   tokens.list([&] { parameterTypes.push_back(readType(tokens, kValueTypes)); }, '(',
               Function::kMostParameters);
   return readResult(tokens);
+}
+
+const Token& skipBody(TokenStream& tokens, const Token& name) {
+  for (; !tokens.peek().is('}'); tokens.take()) {
+    if (tokens.peek().kind == TokenKind::End ||
+        (tokens.peek().isWord("func") && tokens.peekSecond().kind == TokenKind::Global)) {
+      tokens.unexpected(fmt::format("'}}' to end '{}'", name.text));
+    }
+  }
+  return tokens.take();
 }
 
 std::vector<PendingBody> readDeclarations(TokenStream& tokens, Module& module,

@@ -50,6 +50,9 @@ StateMask readStateMask(TokenStream& tokens);
 /// Reads `(T, ...) -> T`, of which the result is optional, and gives the result.
 Type readSignature(TokenStream& tokens, std::vector<Type>& parameterTypes);
 
+/// Takes the rest of the function `name`, and gives its closing brace.
+const Token& skipBody(TokenStream& tokens, const Token& name);
+
 /// A function whose header has been read.
 struct PendingBody {
   FunctionId function;

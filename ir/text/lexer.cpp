@@ -17,10 +17,6 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // A generated file may have very long lines.
 constexpr size_t kMostContext = 120;
 
-std::string_view withoutByteOrderMark(std::string_view source) {
-  return source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-}
-
 class Lexer {
  public:
   Lexer(std::string_view source, bool hasConstants, std::vector<Token>& tokens)
@@ -194,6 +190,10 @@ void failPastLimit(std::string_view where, size_t limit, std::string_view what) 
   throw SyntaxError{where, fmt::format("more than the limit of {} {}", limit, what)};
 }
 
+std::string_view withoutByteOrderMark(std::string_view source) {
+  return source.substr(source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
 std::string diagnostic(std::string_view source, std::string_view fileName,
                        const SyntaxError& error) {
   source = withoutByteOrderMark(source);
@@ -213,7 +213,7 @@ std::string diagnostic(std::string_view source, std::string_view fileName,
                      context, indent);
 }
 
-TokenStream::TokenStream(std::string_view source, const Constants* constants)
+TokenStream::TokenStream(std::string_view source, const ModelConstants* constants)
     : constants_(constants) {
   Lexer(withoutByteOrderMark(source), constants != nullptr, tokens_).run();
 }

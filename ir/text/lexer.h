@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <forward_list>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,7 +9,7 @@
 #include "ir/limits.h"
 #include "ir/name_table.h"
 #include "ir/suggestion.h"
-#include "weir/types.h"
+#include "weir/model_description.h"
 
 namespace weir::text {
 
@@ -41,18 +40,20 @@ struct SyntaxError {
 /// Fails with "more than `limit` `what`".
 [[noreturn]] void failPastLimit(std::string_view where, size_t limit, std::string_view what);
 
+std::string_view withoutByteOrderMark(std::string_view source);
+
 /// `file:line:column: error: ...`, followed by the line and a caret.
 std::string diagnostic(std::string_view source, std::string_view fileName,
                        const SyntaxError& error);
-
-/// The values of a model's `$names`, without the `$`.
-using Constants = std::map<std::string, int64_t, std::less<>>;
 
 /// A position in the tokens of one source. Line ends count only outside ( ) and [ ].
 class TokenStream {
  public:
   /// With `constants`, which must outlive this, a word that starts with `$` is a number.
-  explicit TokenStream(std::string_view source, const Constants* constants = nullptr);
+  explicit TokenStream(std::string_view source, const ModelConstants* constants = nullptr);
+
+  /// Whether the source is a GC model, or its bodies.
+  bool isModel() const { return constants_ != nullptr; }
 
   size_t position() const { return position_; }
   void seek(size_t position) { position_ = position; }
@@ -121,7 +122,7 @@ class TokenStream {
 
   std::vector<Token> tokens_;
   size_t position_ = 0;
-  const Constants* constants_;
+  const ModelConstants* constants_;
   std::forward_list<std::string> unquoted_;
 };
 

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include "ir/graph/module.h"
+#include "weir/model_description.h"
 
 namespace weir {
 
@@ -12,5 +13,9 @@ namespace weir {
 /// line and a caret.
 absl::StatusOr<Module> parseModule(const GcModel& model, std::string_view source,
                                    std::string_view fileName = "<input>");
+
+/// Reads the bodies of a GC model: only functions, in which a `$name` is a number.
+absl::StatusOr<Module> parseBodies(const GcModel& model, std::string_view source,
+                                   const ModelConstants& constants, std::string_view fileName);
 
 }  // namespace weir

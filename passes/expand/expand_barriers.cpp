@@ -11,8 +11,8 @@
 namespace weir {
 namespace {
 
-NodeId buildGuard(Builder& builder, Guard guard, StateMask mask) {
-  if (guard == Guard::State) return builder.stateTest(mask);
+NodeId buildGuard(const GcModel& model, Builder& builder, Guard guard, StateMask mask) {
+  if (guard == Guard::State || !model.hasFlags(mask)) return builder.stateTest(mask);
   NodeId any = builder.constant(Type::Bool, 0);
   for (unsigned rest = mask; rest != 0; rest &= rest - 1) {
     const NodeId flag =
@@ -50,7 +50,7 @@ NodeId expandBarrier(const GcModel& model, Builder& builder, NodeId site) {
 
   builder.setLine(node.line);
   builder.appendTo(head);
-  builder.branch(buildGuard(builder, node.guard(), barrier.mask), probability);
+  builder.branch(buildGuard(model, builder, node.guard(), barrier.mask), probability);
   function.addEdge(head, start);
   function.addEdge(head, exit, llvm::ArrayRef(arguments).take_front(hasResult ? 1 : 0));
   builder.appendTo(start);

@@ -48,6 +48,11 @@ void lowerOperations(const Module& module, Function& function) {
       case Op::StoreGlobal: lowerGlobalAccess(builder, id); break;
       case Op::Throw:
       case Op::Caught: lowerException(module.model(), builder, id); break;
+      case Op::GcFlag:
+        if (module.model().hasFlags(function[id].mask())) break;
+        builder.insertBefore(id);
+        function.replace(id, builder.stateTest(function[id].mask()));
+        break;
       case Op::Switch: lowerSwitch(builder, id); break;
       default:
         if (isComposite(function[id])) lowerArithmetic(builder, id);

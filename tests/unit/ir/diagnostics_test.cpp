@@ -45,7 +45,7 @@ TEST_F(Diagnostics, FunctionHeaders) {
   inFile("func @f(%a: i32 `%b: i32) { return }", "expected ',' or ')'");
   inFile("func @f(%a: i32, `%a: i32) { return }", "value '%a' is already defined");
   inFile("func @f() -> `weak { return }", "expected a type");
-  inFile("func @f() `inline { return }", "expected '{'");
+  inFile("func @f() `hot { return }", "expected '{'");
   inFile("func @f() stage(`late) { return }", "expected a stage");
   inFile("func @f() { return }\nfunc `@f() { return }", "function '@f' is already defined");
   inFile("func @f() {\nreturn\n`func @g() { return }", "expected '}' to end '@f'");
