@@ -11,6 +11,19 @@ namespace {
 // 32-byte stores do not pay for their `vzeroupper` below this.
 constexpr uint32_t kLeastBytesForUpperHalf = 64;
 
+// Bytes use up the mask in one store. Its top bits then select this many quadwords at the end of
+// the range: with one more, a bit would be set before its quadword fits.
+constexpr uint32_t kTailQuadwords = 7;
+
+/// The longest fill that two masked stores make.
+constexpr uint32_t maskedBytes(unsigned shift) {
+  return kLineBytes + (shift == 0 ? kTailQuadwords * kWordSize : kLineBytes);
+}
+
+/// The longest that needs no loop, and a line more than a trip of the loop. The longer trip
+/// measures better only for 4-byte elements.
+constexpr uint32_t straightBytes(unsigned shift) { return (shift == 2 ? 4 : 3) * kLineBytes; }
+
 }  // namespace
 
 void X86Emitter::emitShortFill() {
@@ -55,40 +68,116 @@ void X86Emitter::emitShortFill() {
   filler.release();
 }
 
-// The masked stores are hardly longer than a call, and leave the caller its registers.
+// The masked stores are hardly longer than a call, and leave the caller its registers. Each costs
+// two cycles as it straddles two lines, but the arithmetic that would align them costs more.
 void X86Emitter::emitMaskedFill() {
+  using Xbyak::util::k1;
   const unsigned shift = sizeShift(current_->type, 0);
   const LongFill slow = longFills_.emplace_back(LongFill{current_, newLabel(), newLabel()});
-  as_.cmp(wide(reg(1)), kMaskedFillBytes >> shift);
-  as_.jumpIf(kAbove, slow.start);
+  const Register count = reg(1);
+  const Register temporary = reg(2);
   Register value = reg(0);
-  if (isFloat(current_->type)) copy(value = kMaskTemporaries[0], reg(0));
-  VectorFiller filler(as_, cpu(), kUpperVector, 64);
+  if (isFloat(current_->type)) copy(value = temporary, reg(0));
+  VectorFiller filler(as_, cpu(), kUpperVector, kLineBytes);
   filler.broadcast(value, shift);
-  filler.storeMasked(memory().getRegExp(), reg(1), shift, kMaskTemporaries);
+  as_.cmp(wide(count), maskedBytes(shift) >> shift);
+  as_.jumpIf(kAbove, slow.start);
+
+  const Xbyak::RegExp start = memory().getRegExp();
+  filler.setMask(count, temporary);
+  filler.storeMasked(start, shift);
+  if (shift == 0) {
+    as_.kshiftrq(k1, k1, kLineBytes - kTailQuadwords);
+    as_.lea(wide(temporary), memory());
+    filler.storeMasked(wide(temporary) + wide(count) - (size_t{kTailQuadwords} * kWordSize), 3);
+  } else {
+    as_.kshiftrq(k1, k1, kLineBytes >> shift);
+    filler.storeMasked(start + kLineBytes, shift);
+  }
   bind(slow.done);
 }
 
-void X86Emitter::emitSlowPaths() {
+// Saving registers for the stub would take as long as several lines do, so only a fill
+// that may use `rep stos` calls it.
+void X86Emitter::emitLongFill(const LongFill& fill) {
+  const unsigned shift = sizeShift(current_->type, 0);
+  const uint32_t reach = straightBytes(shift);
+  const Xbyak::Reg64 count = wide(reg(1));
+  const Xbyak::Reg64 start = wide(reg(2));
+  const Xbyak::Reg64 other = wide(reg(3));
+  const Xbyak::RegExp end = start + count * (1 << shift);
+  const Label loop = newLabel();
+  const Label needsStub = newLabel();
+  VectorFiller filler(as_, cpu(), kUpperVector, kLineBytes);
+
+  bind(fill.start);
+  as_.lea(start, memory());
+  filler.store(start, kLineBytes);
+  filler.store(end - kLineBytes, kLineBytes);
+  for (uint32_t bytes = 3 * kLineBytes; bytes <= reach; bytes += kLineBytes) {
+    const Label isLonger = newLabel();
+    as_.cmp(count, bytes >> shift);
+    as_.jumpIf(kAbove, isLonger);
+    if (shift == 0) {  // The range may be shorter than two lines, so the third store is centred.
+      as_.mov(other, count);
+      as_.shr(other, 1);
+      filler.store(start + other - (kLineBytes / 2), kLineBytes);
+    } else {
+      for (uint32_t offset = kLineBytes; offset + kLineBytes < bytes; offset += kLineBytes) {
+        filler.store(start + offset, kLineBytes);
+      }
+    }
+    emitJump(fill.done);
+    bind(isLonger);
+  }
+
+  // Only whole lines are left. A trip stores those after the one that it points to, and the last
+  // trip is moved back to end with the last whole line.
+  const auto storeTrip = [&](const Xbyak::Reg64& line) {
+    for (uint32_t offset = kLineBytes; offset < reach; offset += kLineBytes) {
+      filler.store(line + offset, kLineBytes);
+    }
+  };
+  as_.cmp(count, kLeastRepBytes >> shift);
+  as_.jumpIf(kAboveOrEqual, needsStub);
+  as_.lea(other, Xbyak::util::ptr[end - reach]);
+  as_.and_(start, -kLineBytes);
+  as_.and_(other, -kLineBytes);
+  bind(loop);
+  storeTrip(start);
+  as_.add(start, reach - kLineBytes);
+  as_.cmp(start, other);
+  as_.jumpIf(kBelow, loop);
+  storeTrip(other);
+  emitJump(fill.done);
+
+  bind(needsStub);
+  emitPreservingFillCall(reg(2), reg(0), reg(1));
+  emitJump(fill.done);
+}
+
+void X86Emitter::emitPreservingFillCall(Register start, Register value, Register count) {
   using Xbyak::util::rsp;
-  const auto [value, address] = kMaskTemporaries;
   llvm::SmallVector<Register, 8> kept;
   for (const Register each : kDestroyedByFill) kept.push_back(each);
-  for (const LongFill& slow : longFills_) {
-    current_ = slow.instruction;
+  if (redZone_ != 0) as_.sub(rsp, redZone_);
+  for (const Register each : kept) as_.push(wide(each));
+  // Through the stack, as any operand may be in another's place.
+  as_.push(wide(start));
+  as_.push(wide(count));
+  copy(kRsi, value);
+  as_.pop(wide(kRdx));
+  as_.pop(wide(kRdi));
+  call({Symbol::Kind::Fill, sizeShift(current_->type, 0)});
+  for (const Register each : llvm::reverse(kept)) as_.pop(wide(each));
+  if (redZone_ != 0) as_.add(rsp, redZone_);
+}
+
+void X86Emitter::emitSlowPaths() {
+  for (const LongFill& fill : longFills_) {
+    current_ = fill.instruction;
     operands_ = function().operandsOf(*current_);
-    bind(slow.start);
-    as_.lea(wide(address), memory());
-    copy(value, reg(0));
-    if (redZone_ != 0) as_.sub(rsp, redZone_);
-    for (const Register each : kept) as_.push(wide(each));
-    copy(kRdx, reg(1));
-    copy(kRdi, address);
-    copy(kRsi, value);
-    call({Symbol::Kind::Fill, sizeShift(current_->type, 0)});
-    for (const Register each : llvm::reverse(kept)) as_.pop(wide(each));
-    if (redZone_ != 0) as_.add(rsp, redZone_);
-    emitJump(slow.done);
+    emitLongFill(fill);
   }
 }
 

@@ -58,6 +58,8 @@ class X86Emitter final : public Emitter {
   void emitStore();
   void emitShortFill();
   void emitMaskedFill();
+  void emitLongFill(const LongFill& fill);
+  void emitPreservingFillCall(Register start, Register value, Register count);
   void emitStubCall(Symbol::Kind kind);
   void emitComparison();
   void emitSet();

@@ -57,34 +57,21 @@ void VectorFiller::store(const Xbyak::RegExp& address, uint32_t width) {
   }
 }
 
-// One mask serves three stores: at the start, at the end, and half way. Up to one vector they are
-// the same store, and beyond that the mask is full.
-void VectorFiller::storeMasked(const Xbyak::RegExp& start, Register count, unsigned shift,
-                               std::array<Register, 2> temporaries) {
-  using Xbyak::util::k1;
-  const Xbyak::Reg64 first = wide(temporaries[0]);
-  const Xbyak::Reg64 rest = wide(temporaries[1]);
-  const auto storeAt = [&](const Xbyak::RegExp& address) {
-    const Xbyak::Address to = ptr[address] | k1;
-    switch (shift) {
-      case 0: return as_.vmovdqu8(to, view(width_));
-      case 1: return as_.vmovdqu16(to, view(width_));
-      case 2: return as_.vmovdqu32(to, view(width_));
-      default: return as_.vmovdqu64(to, view(width_));
-    }
-  };
-  as_.mov(rest, -1);
-  as_.bzhi(rest, rest, wide(count));
-  as_.kmovq(k1, rest);
-  as_.xor_(first.cvt32(), first.cvt32());
-  as_.mov(rest.cvt32(), wide(count).cvt32());
-  as_.sub(rest.cvt32(), width_ >> shift);
-  as_.cmovb(rest.cvt32(), first.cvt32());
-  as_.lea(first, ptr[start]);
-  storeAt(first);
-  storeAt(first + rest * (1 << shift));
-  as_.shr(rest.cvt32(), 1);
-  storeAt(first + rest * (1 << shift));
+void VectorFiller::setMask(Register count, Register temporary) {
+  const Xbyak::Reg64 bits = wide(temporary);
+  as_.mov(bits, -1);
+  as_.bzhi(bits, bits, wide(count));
+  as_.kmovq(Xbyak::util::k1, bits);
+}
+
+void VectorFiller::storeMasked(const Xbyak::RegExp& address, unsigned shift) {
+  const Xbyak::Address to = ptr[address] | Xbyak::util::k1;
+  switch (shift) {
+    case 0: return as_.vmovdqu8(to, view(width_));
+    case 1: return as_.vmovdqu16(to, view(width_));
+    case 2: return as_.vmovdqu32(to, view(width_));
+    default: return as_.vmovdqu64(to, view(width_));
+  }
 }
 
 void VectorFiller::copyTo(const Xbyak::Reg32& to) {

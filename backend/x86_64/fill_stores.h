@@ -7,6 +7,9 @@
 
 namespace weir::backend::x86_64 {
 
+/// From here `rep stos` is faster than a loop.
+inline constexpr uint32_t kLeastRepBytes = 512 << 10;
+
 /// Writes one vector register, and stores from it.
 class VectorFiller {
  public:
@@ -21,9 +24,10 @@ class VectorFiller {
   void broadcast(Register from, unsigned shift);
   /// `width` is at least 4.
   void store(const Xbyak::RegExp& address, uint32_t width);
-  /// Stores `count` elements of 2^`shift` bytes, at most kMaskedFillBytes in all, with no branch.
-  void storeMasked(const Xbyak::RegExp& start, Register count, unsigned shift,
-                   std::array<Register, 2> temporaries);
+  /// Sets the low `count` bits of k1, or all of them. `count` is below 256.
+  void setMask(Register count, Register temporary);
+  /// Stores the lanes of 2^`shift` bytes that k1 selects.
+  void storeMasked(const Xbyak::RegExp& address, unsigned shift);
   void copyTo(const Xbyak::Reg32& to);
   /// Must follow the last store: SSE code runs slowly while the upper halves are in use.
   void release();

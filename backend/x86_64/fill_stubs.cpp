@@ -4,8 +4,7 @@
 // mispredicted branches. There are three ways to fill up to 160 bytes:
 //
 //   Table    one indirect jump, to the planner's stores for exactly that length. It makes the
-//   fewest
-//            stores, and mispredicts whenever the length changes.
+//            fewest stores, and mispredicts whenever the length changes.
 //   Clamped  the same stores for a whole class of lengths. Above 32 bytes their offsets are clamped
 //            to the range; below, those that are too wide are sent to the stack's red zone.
 //   Masked   three AVX-512 stores, masked by element, for every length up to 192 bytes.
@@ -19,16 +18,16 @@
 #include "backend/listing.h"
 #include "backend/x86_64/fill_stores.h"
 #include "backend/x86_64/range_stubs.h"
+#include "backend/x86_64/registers.h"
 
 namespace weir::backend::x86_64 {
 namespace {
 
 using namespace Xbyak::util;  // NOLINT(google-build-using-namespace): the registers.
 
-constexpr uint32_t kLine = 64;
 constexpr uint32_t kEntryShift = 6;  // An entry of the table has a cache line to itself.
 constexpr uint32_t kBlock = 32;      // What a clamped offset moves.
-constexpr uint32_t kLeastRepBytes = 512 << 10;
+constexpr uint32_t kMaskedFillBytes = 3 * kLineBytes;
 constexpr auto kNear = Xbyak::CodeGenerator::T_NEAR;
 
 enum class Dispatch : uint8_t { Table, Clamped, Masked };
@@ -45,7 +44,7 @@ class FillStubs {
         cpu_(cpu),
         stubs_(stubs),
         dispatch_(dispatchFor(cpu)),
-        width_(dispatch_ == Dispatch::Masked ? kLine : vectorBytes(cpu)),
+        width_(dispatch_ == Dispatch::Masked ? kLineBytes : vectorBytes(cpu)),
         filler_(as, cpu, dispatch_ == Dispatch::Masked ? kUpperVector : kEmitterScratch, width_) {}
 
   void run() {
@@ -58,7 +57,7 @@ class FillStubs {
  private:
   template <typename Emit>
   uint32_t routine(std::string name, Emit emit) {
-    as_.nop(-as_.getSize() % kLine);
+    as_.nop(-as_.getSize() % kLineBytes);
     const auto offset = static_cast<uint32_t>(as_.getSize());
     emit();
     stubs_.routines.push_back({std::move(name), offset, static_cast<uint32_t>(as_.getSize())});
@@ -176,11 +175,20 @@ class FillStubs {
     leave();
   }
 
+  // One mask serves three stores: at the start, at the end, and half way. Up to one vector they are
+  // the same store, and beyond that the mask is full. Fewer would not show beside a call's cost.
   void emitMasked(unsigned shift, Xbyak::Label& isLong) {
     Xbyak::Label exceedsMasks;
     as_.cmp(rdx, kMaskedFillBytes >> shift);
     as_.ja(exceedsMasks);
-    filler_.storeMasked(rdi, kRdx, shift, {kRax, kRcx});
+    filler_.setMask(kRdx, kRcx);
+    as_.xor_(eax, eax);
+    as_.sub(edx, kLineBytes >> shift);
+    as_.cmovb(edx, eax);
+    filler_.storeMasked(rdi, shift);
+    filler_.storeMasked(rdi + rdx * (1 << shift), shift);
+    as_.shr(edx, 1);
+    filler_.storeMasked(rdi + rdx * (1 << shift), shift);
     leave();
 
     bindAligned(exceedsMasks);

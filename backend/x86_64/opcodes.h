@@ -37,7 +37,7 @@ enum class Opcode : uint8_t {
   // A use or an immediate, then memory.
   Store,
   ShortFill,        // Likewise, over `byteCount` bytes. The immediate is repeated over 64 bits.
-  MaskedFill,       // value, count, the two kMaskTemporaries, memory. Keeps all other registers.
+  MaskedFill,       // value, count, two temporaries, memory. Keeps all other registers.
   Exchange,         // def, use, memory.
   CompareExchange,  // expected in rax, value, memory. Sets the flags.
   // use and source, or memory and immediate. Set the flags.

@@ -31,14 +31,15 @@ inline constexpr RegisterFacts kRegisters = {
 /// The widest store that is worth making without a mask.
 constexpr uint32_t vectorBytes(Cpu cpu) { return cpu.has(CpuFeature::Avx2) ? 32 : 16; }
 
-/// Whether fills of up to kMaskedFillBytes use AVX-512's masks.
+/// Whether short fills use AVX-512's masks.
 constexpr bool fillsWithMasks(Cpu cpu) {
   return cpu.has(CpuFeature::Avx512) && cpu.has(CpuFeature::Bmi2) &&
          !cpu.has(CpuFeature::FillTable);
 }
-inline constexpr uint32_t kMaskedFillBytes = 192;
-/// Those that the allocator takes last, and that no stub uses.
-inline constexpr std::array kMaskTemporaries = {generalRegister(10), generalRegister(11)};
+/// What one of their stores covers, and a cache line.
+inline constexpr uint32_t kLineBytes = 64;
+/// The caller-saved register that the allocator takes last.
+inline constexpr Register kMaskTemporary = generalRegister(11);
 /// Never allocated, and needs no `vzeroupper`.
 inline constexpr Register kUpperVector = floatRegister(16);
 

@@ -228,10 +228,10 @@ class X86Selector final : public Selector {
       return;
     }
     if (fillsWithMasks(cpu()) && node(inputs(id)[2]).op != Op::Const &&
-        llvm::isInt<32>(node(id).immediate + kMaskedFillBytes)) {
+        llvm::isInt<32>(node(id).immediate + kLineBytes)) {
       const Emitted fill =
           emit(Opcode::MaskedFill, memoryType(id)).use(inputs(id)[1]).use(inputs(id)[2]);
-      addMemory(fill.clobber(kMaskTemporaries[0]).clobber(kMaskTemporaries[1]), id, Role::Use);
+      addMemory(fill.clobber(kMaskTemporary).add({ValueId::None, Role::Temporary}), id, Role::Use);
       fill->accessesMemory = false;  // Not if the count is 0, so it is no null check.
       return;
     }

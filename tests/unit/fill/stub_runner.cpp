@@ -2,10 +2,14 @@
 
 #include <bit>
 
+#include <fmt/core.h>
+#include <gtest/gtest.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 
 #include "backend/stubs.h"
 #include "ir/presets/presets.h"
+#include "ir/text/parser.h"
 
 #ifdef WEIR_SIMULATES_AARCH64
 #include "backend/aarch64/simulated_core.h"
@@ -14,6 +18,25 @@
 namespace weir {
 
 using backend::Architecture;
+
+namespace {
+
+// The result shows whether the fill kept the registers of its operands.
+Module fillOfEachSize(const GcModel& model) {
+  std::string text;
+  for (const Type type : {Type::I8, Type::I16, Type::I32, Type::I64}) {
+    text += fmt::format(R"(
+func @fill_{0}(%count: i64, %index: i64, %base: ptr, %value: {1}) -> i64 {{
+  fill_raw.{0} [%base + %index*8], %value, %count
+  %result = sub %count, %index
+  return %result
+}})",
+                        typeName(type), typeName(loadedType(type)));
+  }
+  return parseModule(model, text).value();
+}
+
+}  // namespace
 
 struct StubRunner::Simulated {
 #ifdef WEIR_SIMULATES_AARCH64
@@ -52,6 +75,10 @@ std::vector<StubVariant> runnableVariants() {
   add("avx2", {Avx2}, false);
   add("avx2_table", {Avx2}, true);
   add("avx512", {Avx2, Avx512, Bmi2}, false);
+  if (const backend::Cpu cpu = variants.back().cpu; cpu.has(Avx512)) {
+    variants.push_back({"avx512_inline", cpu, 0, CompileOptions{}});
+    variants.push_back({"avx512_inline_few", cpu, 0, CompileOptions{.fewRegisters = true}});
+  }
   return variants;
 }
 
@@ -64,6 +91,10 @@ std::unique_ptr<Engine> engineWithoutRuntime(const GcModel& model, backend::Cpu 
 StubRunner::StubRunner(const StubVariant& variant)
     : model_(preset::createModel({.collector = preset::Collector::None})),
       engine_(engineWithoutRuntime(*model_, variant.cpu)) {
+  if (variant.compiled) {
+    Module module = fillOfEachSize(*model_);
+    compiled_ = engine_->compile(module, *variant.compiled).value();
+  }
 #ifdef WEIR_SIMULATES_AARCH64
   if (variant.cpu.architecture() != Architecture::Aarch64) return;
   simulated_ = std::make_unique<Simulated>();
@@ -81,7 +112,14 @@ size_t StubRunner::zvaCount() const { return simulated_->zvaCount; }
 StubRunner::~StubRunner() = default;
 
 void StubRunner::fill(unsigned sizeShift, uint8_t* to, uint64_t value, size_t count) {
-  call(engine_->fillStub(sizeShift), to, value, count);
+  if (compiled_ == nullptr) return call(engine_->fillStub(sizeShift), to, value, count);
+  constexpr uint64_t kIndex = 5;
+  preset::Thread thread;
+  const std::array<uint64_t, 4> arguments = {count, kIndex,
+                                             std::bit_cast<uint64_t>(to) - (kIndex * 8),
+                                             sizeShift == 3 ? value : llvm::Lo_32(value)};
+  EXPECT_EQ(compiled_->invoke(&thread, static_cast<FunctionId>(sizeShift), arguments).bits,
+            count - kIndex);
 }
 
 void StubRunner::copy(unsigned sizeShift, uint8_t* to, const uint8_t* from, size_t count) {

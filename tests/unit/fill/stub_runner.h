@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct StubVariant {
   backend::Cpu cpu;
   /// For a simulated processor: log2 of the bytes that `DC ZVA` clears, or 0 if it is prohibited.
   unsigned zvaBlockShift = 0;
+  /// If set, fills run a compiled `fill_raw`, which may do without the stub.
+  std::optional<CompileOptions> compiled{};
 
   friend std::ostream& operator<<(std::ostream& out, const StubVariant& variant) {
     return out << variant.name;
@@ -49,6 +52,7 @@ class StubRunner {
 
   std::unique_ptr<GcModel> model_;
   std::unique_ptr<Engine> engine_;
+  std::unique_ptr<CompiledModule> compiled_;  // A function for each size of element.
   std::unique_ptr<Simulated> simulated_;
 };
 
