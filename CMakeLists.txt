@@ -25,6 +25,7 @@ add_subdirectory(jit)
 add_subdirectory(interp)
 add_subdirectory(runtime)
 add_subdirectory(runtime/execution)
+add_subdirectory(tools/common)
 add_subdirectory(tools/optdriver)
 
 if(WEIR_BUILD_TESTS OR WEIR_BUILD_BENCHMARKS)

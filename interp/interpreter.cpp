@@ -1,16 +1,23 @@
 #include "interp/interpreter.h"
 
+#include <atomic>
+#include <utility>
+
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include "ir/graph/evaluate.h"
+#include "ir/graph/multiway.h"
 #include "ir/name_table.h"
 
 namespace weir::interp {
 
-Interpreter::Interpreter(const ModulePlan& plan, void* thread, HeapMonitor* monitor)
+Interpreter::Interpreter(const ModulePlan& plan, Environment& environment, void* thread,
+                         HeapMonitor* monitor)
     : plan_(plan),
       model_(plan.model()),
+      environment_(environment),
       thread_(thread),
       monitor_(monitor),
       entryCalls_(model_.entries.size()),
@@ -24,16 +31,24 @@ absl::StatusOr<Outcome> Interpreter::call(FunctionId function,
     return absl::InvalidArgumentError(fmt::format(
         "'@{}' takes {} arguments, not {}", plan.function.name(), types.size(), arguments.size()));
   }
-  Values values;
-  for (size_t i = 0; i < types.size(); ++i) values.push_back(normalize(types[i], arguments[i]));
-  try {
-    return Outcome{.bits = registerBits(plan.function.resultType(), run(plan, values))};
-  } catch (const Trap& trapped) {
-    frames_.clear();
-    return Outcome{.trap = trapped};
-  } catch (const Fault& found) {
-    frames_.clear();
-    return absl::InternalError(found.message);
+  anchor().exception = 0;
+  // Only calls that pass through C functions or hooks pile up on the host's stack.
+  if (std::bit_cast<uintptr_t>(__builtin_frame_address(0)) < anchor().stackLimit) {
+    return Outcome{.trap = Trap{TrapKind::StackOverflow, plan.function.line}};
+  }
+  const size_t depth = frames_.size();
+  const auto dropFrames = llvm::make_scope_exit([&] { frames_.resize(depth); });
+  for (;;) {
+    try {
+      const int64_t result =
+          frames_.size() == depth ? run(plan, valuesFrom(types, arguments)) : resume(depth);
+      return Outcome{.bits = registerBits(plan.function.resultType(), result)};
+    } catch (const Trap& trapped) {
+      if (catchTrap(trapped, depth)) continue;
+      return Outcome{.bits = std::exchange(anchor().exception, 0), .trap = trapped};
+    } catch (const Fault& found) {
+      return absl::InternalError(found.message);
+    }
   }
 }
 
@@ -41,6 +56,11 @@ absl::StatusOr<Outcome> Interpreter::call(FunctionId function,
 int64_t Interpreter::run(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments) {
   const size_t depth = frames_.size();
   pushFrame(plan, arguments);
+  return resume(depth);
+}
+
+/// Runs until only `depth` frames are left.
+int64_t Interpreter::resume(size_t depth) {
   for (;;) {
     Frame& frame = frames_.back();
     const NodeId id = frame.current = *frame.next++;
@@ -48,12 +68,24 @@ int64_t Interpreter::run(const FunctionPlan& plan, llvm::ArrayRef<int64_t> argum
     switch (node.op) {
       case Op::Jump: follow(0); break;
       case Op::Branch:
+      case Op::Switch:
+      case Op::JumpTable:
         ++counts_.branches;
-        follow(valueOf(node.in[0]) != 0 ? 0 : 1);
+        follow(chooseEdge(id));
         break;
       case Op::Call: callFunction(id, node); break;
+      case Op::CallExtern: callExtern(id, node); break;
+      case Op::CallIndirect: callIndirect(id, node); break;
+      case Op::Throw: throwException(node);
+      case Op::Unreachable: trap(TrapKind::Unreachable);
+      case Op::Exit:
       case Op::Return: {
-        const int64_t result = node.inputCount == 0 ? 0 : valueOf(node.in[0]);
+        int64_t result = 0;
+        if (node.op == Op::Exit) {
+          result = takeSideExit(id);
+        } else if (node.inputCount != 0) {
+          result = valueOf(node.in[0]);
+        }
         frames_.pop_back();
         if (frames_.size() == depth) return result;
         define(frames_.back().current, result);
@@ -97,9 +129,20 @@ void Interpreter::follow(uint32_t successor) {
   enter(edge.region, running().cfg.isBackEdge(from, edge.region));
 }
 
-void Interpreter::callFunction(NodeId id, const Node& node) {
-  pushFrame(running().isBody ? plan_.body(node.callee()) : plan_.function(node.callee()),
-            inputValues(id));
+uint32_t Interpreter::chooseEdge(NodeId id) const {
+  const Function& function = running().function;
+  const Node& node = function[id];
+  if (node.op == Op::Branch) return valueOf(node.in[0]) != 0 ? 0 : 1;
+  const Multiway multiway(function, id);
+  const int64_t value = valueOf(multiway.value);
+  if (node.op == Op::Switch) {  // The default edge follows those of the cases.
+    const auto matches = [&](NodeId label) { return valueOf(label) == value; };
+    return static_cast<uint32_t>(llvm::find_if(multiway.cases, matches) - multiway.cases.begin());
+  }
+  if (static_cast<uint64_t>(value) >= function[node.control].successors.size()) {
+    fault(fmt::format("this jump table has no entry {}", value));
+  }
+  return static_cast<uint32_t>(value);
 }
 
 int64_t Interpreter::execute(NodeId id, const Node& node) {
@@ -111,13 +154,18 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::Same: return input(0) == input(1) ? 1 : 0;
     case Op::AddressOf:
     case Op::AsRef: return input(0);
-    case Op::Div:
-    case Op::Rem: return divide(node);
     case Op::New:
     case Op::NewArray: return allocate(node);
-    case Op::Init: return initialise(node, input(0), 0);
-    case Op::InitArray: return initialise(node, input(0), input(1));
+    case Op::Init: return initialise(node, input(0), 0, newTag(node));
+    case Op::InitArray: return initialise(node, input(0), input(1), newTag(node));
     case Op::Length: return lengthOf(node, input(0));
+    case Op::TagOf: return readTag(node);
+    case Op::FunctionAddress:
+    case Op::SymbolAddress:
+    case Op::LoadGlobal:
+    case Op::LoadConstant:
+    case Op::StoreGlobal: return accessSymbol(node);
+    case Op::Caught: return static_cast<int64_t>(std::exchange(anchor().exception, 0));
     case Op::Fill:
     case Op::FillChunk:
     case Op::Copy:
@@ -125,7 +173,9 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::FillRaw: fillRaw(id, node); return 0;
     case Op::CopyRaw: copyRaw(id, node); return 0;
     case Op::Publish:
+    case Op::Release:
     case Op::Acquire: return 0;
+    case Op::Fence: std::atomic_thread_fence(std::memory_order_seq_cst); return 0;
     case Op::Safepoint: poll(); return 0;
     case Op::GcFlag: return testFlag(node.mask()) ? 1 : 0;
     case Op::GcState: return loadThreadByte(*model_.thread.state);
@@ -134,6 +184,7 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     case Op::GcTest: ++counts_.stateTests; break;
     default: break;
   }
+  if (isDivision(node.op)) return divide(node);
   if (isAccess(node.op)) return accessObject(id, node);
   if (isRawAccess(node.op)) return perform(rawOperation(id, node));
   if (isCheck(node.op)) {
@@ -164,6 +215,13 @@ Interpreter::Values Interpreter::inputValues(NodeId id) const {
   return values;
 }
 
+Interpreter::Values Interpreter::valuesFrom(llvm::ArrayRef<Type> types,
+                                            std::span<const uint64_t> bits) {
+  Values values;
+  for (size_t i = 0; i < types.size(); ++i) values.push_back(normalize(types[i], bits[i]));
+  return values;
+}
+
 const Interpreter::Frame& Interpreter::innermostProgramFrame() const {
   return *llvm::find_if(llvm::reverse(frames_),
                         [](const Frame& frame) { return !frame.plan->isBody; });
@@ -190,15 +248,20 @@ void Interpreter::require(bool condition, const Node& node, TrapKind kind) const
 }
 
 size_t Interpreter::visitRoots(const RootVisitor& visitor) {
+  const auto visit = [&]<typename Bits>(Type type, Bits& bits) {
+    if (!isReference(type) || bits == 0) return;
+    const RefEncoding encoding = type == Type::Narrow ? model_.refs : RefEncoding{RefMode::Wide};
+    bits = static_cast<Bits>(encoding.encode(visitor(encoding.decode(bits))));
+  };
+  visit(Type::Ref, anchor().exception);
+  for (Operands* operands : handedOut_) {
+    for (auto [type, bits] : llvm::zip(operands->types, operands->bits)) visit(type, bits);
+  }
   for (const Frame& frame : frames_) {
     const LiveReferences& live = frame.plan->live;
     for (const NodeId id : frame.current == NodeId::None ? live.atStartOf(frame.region)
                                                          : live.across(frame.current)) {
-      int64_t& value = values_[frame.base + indexOf(id)];
-      if (value == 0) continue;
-      const bool isNarrow = frame.plan->function[id].type == Type::Narrow;
-      value = static_cast<int64_t>(isNarrow ? model_.refs.encode(visitor(model_.refs.decode(value)))
-                                            : visitor(value));
+      visit(frame.plan->function[id].type, values_[frame.base + indexOf(id)]);
     }
   }
   return frames_.size();

@@ -10,8 +10,10 @@
 #include <vector>
 
 #include <absl/status/statusor.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 #include "interp/counts.h"
+#include "interp/environment.h"
 #include "interp/heap_monitor.h"
 #include "interp/plan.h"
 
@@ -26,14 +28,16 @@ class Interpreter {
   static constexpr size_t kMostValues = size_t{1} << 26;
 
   /// `thread` is what the thread register would hold.
-  Interpreter(const ModulePlan& plan, void* thread, HeapMonitor* monitor = nullptr);
+  Interpreter(const ModulePlan& plan, Environment& environment, void* thread,
+              HeapMonitor* monitor = nullptr);
 
   /// As CompiledModule::invoke. Fails where compiled code would go wrong silently: an operation
-  /// marked unchecked needed its check, or the monitor refused a reference.
+  /// marked unchecked needed its check, or the monitor refused a reference. A C function or a hook
+  /// may call it again.
   absl::StatusOr<Outcome> call(FunctionId function, std::span<const uint64_t> arguments);
 
-  /// Visits and updates each live reference. Any thread may call it while this one is at a
-  /// safepoint. Gives the number of frames.
+  /// Visits and updates each live reference, and the exception in flight. Any thread may call it
+  /// while this one is at a safepoint. Gives the number of frames.
   size_t visitRoots(const RootVisitor& visitor);
 
   Counts counts() const;
@@ -61,6 +65,12 @@ class Interpreter {
     int64_t value = 0;
   };
 
+  /// Values in the form in which the host sees them.
+  struct Operands {
+    llvm::SmallVector<Type, 8> types;
+    llvm::SmallVector<uint64_t, 8> bits;
+  };
+
   /// Thrown, like a Trap, to end a call.
   struct Fault {
     std::string message;
@@ -68,18 +78,35 @@ class Interpreter {
 
   // Control flow and values: interpreter.cpp.
   int64_t run(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments);
+  int64_t resume(size_t depth);
   void pushFrame(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments);
   void enter(RegionId region, bool mayRepeat);
   void follow(uint32_t successor);
-  void callFunction(NodeId id, const Node& node);
+  uint32_t chooseEdge(NodeId id) const;
   int64_t execute(NodeId id, const Node& node);
   int64_t divide(const Node& node);
   void check(const Node& node);
   Values inputValues(NodeId id) const;
+  static Values valuesFrom(llvm::ArrayRef<Type> types, std::span<const uint64_t> bits);
   [[noreturn]] void trap(TrapKind kind) const;
   [[noreturn]] void fault(std::string_view problem) const;
   void require(bool condition, const Node& node, TrapKind kind) const;
   const Frame& innermostProgramFrame() const;
+
+  // Calls, exceptions and exits: calls.cpp.
+  FrameAnchor& anchor() const;
+  Operands operandsOf(llvm::ArrayRef<NodeId> nodes) const;
+  void runHook(Operands& roots, llvm::function_ref<void()> hook);
+  void throwIfAsked() const;
+  void callFunction(NodeId id, const Node& node);
+  void callExtern(NodeId id, const Node& node);
+  void callIndirect(NodeId id, const Node& node);
+  void callSymbol(const Node& node, SymbolId id, Operands& arguments);
+  void callTarget(const Node& node, uint64_t target, const Operands& arguments, bool isLeaf);
+  int64_t takeSideExit(NodeId id);
+  [[noreturn]] void throwException(const Node& node) const;
+  /// Unwinds to the nearest call above `depth` that catches, and says whether it goes on there.
+  bool catchTrap(const Trap& trapped, size_t depth);
 
   // The collector's side: barriers.cpp.
   int64_t loadThreadByte(int32_t offset);
@@ -95,10 +122,14 @@ class Interpreter {
 
   // Objects and raw memory: objects.cpp.
   int64_t allocate(const Node& node);
-  int64_t initialise(const Node& node, int64_t memory, int64_t length);
+  uint64_t newTag(const Node& node) const;
+  int64_t initialise(const Node& node, int64_t memory, int64_t length, uint64_t tag);
   int64_t sizeOf(const Node& node, int64_t length) const;
   uint64_t tagOf(int64_t object) const;
   bool isArray(int64_t object) const;
+  bool isArrayTag(uint64_t tag, Type element) const;
+  int64_t readTag(const Node& node);
+  int64_t accessSymbol(const Node& node);
   int64_t lengthOf(const Node& node, int64_t array);
   int64_t accessObject(NodeId id, const Node& node);
   Operation rawOperation(NodeId id, const Node& node) const;
@@ -123,11 +154,13 @@ class Interpreter {
 
   const ModulePlan& plan_;
   const GcModel& model_;
+  Environment& environment_;
   void* thread_;
   HeapMonitor* monitor_;
   std::vector<Frame> frames_;
   std::vector<int64_t> values_;
-  Counts counts_;  // Without those by name, which the next two hold by number.
+  std::vector<Operands*> handedOut_;  // To the hooks that are running.
+  Counts counts_;                     // Without those by name, which the next two hold by number.
   std::vector<uint64_t> entryCalls_;
   std::vector<uint64_t> regionRuns_;
 };

@@ -62,7 +62,7 @@ LiveReferences::LiveReferences(const GcModel& model, const Function& function, c
       };
       live.erase(id);
       if (isFillOrCopy(function[id].op)) addInputs();  // It polls between its stores.
-      if (function[id].op == Op::Call || model.maySafepoint(function[id])) {
+      if (isCall(function[id].op) || model.maySafepoint(function[id])) {
         across_[indexOf(id)].assign(live.begin(), live.end());
       }
       addInputs();

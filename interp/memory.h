@@ -1,5 +1,5 @@
 // Accesses of 1, 2, 4 or 8 bytes to memory that other threads share. They are ordered more strongly
-// than the IR promises, which makes `publish` and `acquire` unnecessary here.
+// than the IR promises, which makes `publish`, `release` and `acquire` unnecessary here.
 #pragma once
 
 #include <cstddef>

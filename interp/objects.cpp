@@ -1,4 +1,4 @@
-// The interpreter's allocations, and its accesses to objects and raw memory.
+// The interpreter's allocations, and its accesses to objects, globals and raw memory.
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
@@ -32,18 +32,28 @@ int64_t Interpreter::sizeOf(const Node& node, int64_t length) const {
 int64_t Interpreter::allocate(const Node& node) {
   const int64_t length = node.makesArray() ? valueOf(node.in[0]) : 0;
   require(length >= 0, node, TrapKind::Bounds);
-  return initialise(node, run(plan_.body(*model_.allocate), sizeOf(node, length)), length);
+  if (!model_.allocate) fault("the model has no allocator");
+  const uint64_t tag = newTag(node);
+  return initialise(node, run(plan_.body(*model_.allocate), sizeOf(node, length)), length, tag);
 }
 
-int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length) {
+uint64_t Interpreter::newTag(const Node& node) const {
+  if (!node.makesArray()) return running().module[node.structId()].tag;
+  const uint32_t position = node.op == Op::NewArray ? 1 : 2;
+  if (node.inputCount == position) return model_.arrayTag(node.storage);
+  const auto tag = static_cast<uint64_t>(valueOf(node.in[position]));
+  if (!isArrayTag(tag, node.storage)) trap(TrapKind::Type);
+  return tag;
+}
+
+int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length, uint64_t tag) {
   setMemory(memory, sizeOf(node, length), 0);
   if (node.isUnzeroed()) {
     setMemory(memory + model_.objects.arrayDataOffset, length << model_.sizeShiftOf(node.storage),
               kUnzeroedByte);
   }
   if (node.makesArray()) lengthSlot(model_.objects, memory).store(length);
-  headerOf(memory).store(node.makesArray() ? model_.arrayTag(node.storage)
-                                           : running().module[node.structId()].tag);
+  headerOf(memory).store(tag);
   return memory;
 }
 
@@ -51,14 +61,28 @@ uint64_t Interpreter::tagOf(int64_t object) const {
   return headerOf(object).load() & model_.objects.tagMask;
 }
 
+int64_t Interpreter::readTag(const Node& node) {
+  const int64_t object = valueOf(node.in[0]);
+  require(object != 0, node, TrapKind::Null);
+  ++counts_.loads;
+  return static_cast<int64_t>(tagOf(object));
+}
+
 bool Interpreter::isArray(int64_t object) const {
-  return llvm::is_contained(model_.objects.arrayTags, tagOf(object));
+  const uint64_t tag = tagOf(object);
+  return llvm::is_contained(model_.objects.arrayTags, tag) ||
+         (environment_.elementTypeOf && environment_.elementTypeOf(tag) != Type::Void);
+}
+
+bool Interpreter::isArrayTag(uint64_t tag, Type element) const {
+  return tag == model_.arrayTag(element) ||
+         (environment_.elementTypeOf && environment_.elementTypeOf(tag) == element);
 }
 
 /// The length of `array`, which must hold the elements that the node accesses.
 int64_t Interpreter::lengthOf(const Node& node, int64_t array) {
   require(array != 0, node, TrapKind::Null);
-  if (node.op == Op::Length ? !isArray(array) : tagOf(array) != model_.arrayTag(node.storage)) {
+  if (node.op == Op::Length ? !isArray(array) : !isArrayTag(tagOf(array), node.storage)) {
     trap(TrapKind::Type);
   }
   if (node.op == Op::Length || node.isChecked()) ++counts_.loads;
@@ -81,11 +105,33 @@ int64_t Interpreter::accessObject(NodeId id, const Node& node) {
     operation.offset += index << access.indexShift;
   } else {
     require(operation.base != 0, node, TrapKind::Null);
-    if (tagOf(operation.base) != module[module[node.field()].owner].tag) trap(TrapKind::Type);
+    const uint64_t tag = tagOf(operation.base);
+    const StructId owner = module[node.field()].owner;
+    if (tag != module[owner].tag && (running().isBody || !plan_.inherits(tag, owner))) {
+      trap(TrapKind::Type);
+    }
   }
   if (access.compares()) operation.expected = valueOf(access.expected);
   if (access.writes()) operation.value = valueOf(access.value);
   return performWithBarriers(operation);
+}
+
+int64_t Interpreter::accessSymbol(const Node& node) {
+  if (running().isBody) fault("a body of the model cannot use a symbol");
+  if (node.op == Op::FunctionAddress) {
+    return static_cast<int64_t>(environment_.addressOf(node.callee()));
+  }
+  const auto address = static_cast<int64_t>(environment_.addressOf(node.symbol()));
+  if (node.op == Op::SymbolAddress) return address;
+  const Type storage = plan_.module()[node.symbol()].type;
+  const bool writes = node.op == Op::StoreGlobal;
+  return perform({.op = writes ? Op::StoreRaw : Op::LoadRaw,
+                  .storage = storage,
+                  .sizeShift = model_.rawSizeShiftOf(storage),
+                  .isObject = false,
+                  .base = address,
+                  .offset = 0,
+                  .value = writes ? valueOf(node.in[0]) : 0});
 }
 
 Interpreter::Operation Interpreter::rawOperation(NodeId id, const Node& node) const {
@@ -144,6 +190,15 @@ int64_t Interpreter::perform(const Operation& operation) {
   counts_.stores += writes ? 1 : 0;
   if (compares(operation.op)) {
     return location.compareAndSwap(operation.expected, operation.value) ? 1 : 0;
+  }
+  if (isAtomicUpdate(operation.op)) {
+    const Node update{.op = updateOf(operation.op), .type = operation.storage};
+    for (;;) {
+      const int64_t old = normalize(update.type, location.load());
+      if (location.compareAndSwap(old, evaluate(update, update.type, old, operation.value))) {
+        return old;
+      }
+    }
   }
   if (reads) {
     return normalize(operation.storage,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "interp/live_references.h"
@@ -30,6 +31,7 @@ class ModulePlan {
   /// The module passes the verifier, outlives the plan and does not change.
   ModulePlan(const Module& module, const RuntimeBindings& bindings);
 
+  const Module& module() const { return module_; }
   const GcModel& model() const { return model_; }
   const FunctionPlan& function(FunctionId id) const { return plans_[bodyCount_ + indexOf(id)]; }
   const FunctionPlan& body(FunctionId id) const { return plans_[indexOf(id)]; }
@@ -38,13 +40,17 @@ class ModulePlan {
   size_t regionCount() const { return regionCount_; }
   /// By the entry's position in the model. Null if it is not bound.
   RuntimeFunction binding(size_t entry) const { return bindings_[entry]; }
+  /// Whether a struct with this tag is `ancestor`, or descends from it.
+  bool inherits(uint64_t tag, StructId ancestor) const;
 
  private:
+  const Module& module_;
   const GcModel& model_;
   std::vector<FunctionPlan> plans_;
   size_t bodyCount_;
   size_t regionCount_ = 0;
   std::vector<RuntimeFunction> bindings_;
+  std::multimap<uint64_t, StructId> structsByTag_;
 };
 
 }  // namespace weir::interp

@@ -35,6 +35,7 @@ uintptr_t stackLimitOfThisThread() {
 
 Mutator::Mutator(Runtime& runtime) : runtime_(runtime) {
   state_.anchor.stackLimit = stackLimitOfThisThread();
+  state_.mutator = this;
   driver().attach(state_);
 }
 

@@ -20,6 +20,9 @@ class Mutator {
   Mutator& operator=(const Mutator&) = delete;
   ~Mutator();
 
+  /// For a hook or a C function, which gets only thread().
+  static Mutator& of(void* thread) { return *ThreadState::of(thread).mutator; }
+
   Runtime& runtime() const { return runtime_; }
 
   /// What the thread register points to, and the first argument of each binding.

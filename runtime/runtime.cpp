@@ -23,29 +23,25 @@ std::unique_ptr<Driver> makeDriver(Context& context) {
   return std::make_unique<ConcurrentDriver>(context);
 }
 
-ThreadState& stateOf(void* thread) {
-  return *static_cast<ThreadState*>(static_cast<preset::Thread*>(thread));
-}
-
 template <void (Driver::*kSlowPath)(ThreadState&)>
 uint64_t entry(void* thread, uint64_t /*unused*/, uint64_t /*unused*/, uint64_t /*unused*/) {
-  (stateOf(thread).driver->*kSlowPath)(stateOf(thread));
+  (ThreadState::of(thread).driver->*kSlowPath)(ThreadState::of(thread));
   return 0;
 }
 
 template <uint64_t (Driver::*kSlowPath)(ThreadState&, uint64_t)>
 uint64_t entry(void* thread, uint64_t argument, uint64_t /*unused*/, uint64_t /*unused*/) {
-  return (stateOf(thread).driver->*kSlowPath)(stateOf(thread), argument);
+  return (ThreadState::of(thread).driver->*kSlowPath)(ThreadState::of(thread), argument);
 }
 
 template <void (Driver::*kSlowPath)(ThreadState&, Address, size_t)>
 uint64_t entry(void* thread, uint64_t object, uint64_t offset, uint64_t count) {
-  (stateOf(thread).driver->*kSlowPath)(stateOf(thread), object + offset, count);
+  (ThreadState::of(thread).driver->*kSlowPath)(ThreadState::of(thread), object + offset, count);
   return 0;
 }
 
 uint64_t heal(void* thread, uint64_t value, uint64_t object, uint64_t offset) {
-  return stateOf(thread).driver->heal(stateOf(thread), value, object, offset);
+  return ThreadState::of(thread).driver->heal(ThreadState::of(thread), value, object, offset);
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "interp/interpreter.h"
-
 namespace weir::runtime {
 namespace {
 
@@ -29,29 +27,61 @@ PassList beforeExpansion(PassList passes) {
   return passes;
 }
 
+InterpretedProgram::InterpretedProgram(Runtime& runtime, Module source, HostOptions host)
+    : Program(runtime, std::move(source), std::move(host)),
+      environment_(module_),
+      globalRoots_(runtime, std::bind_front(&interp::Environment::visitRoots, &environment_)) {
+  environment_.elementTypeOf = std::bind_front(&Runtime::elementTypeOf, &runtime);
+}
+
 absl::StatusOr<std::unique_ptr<InterpretedProgram>> InterpretedProgram::create(
-    Runtime& runtime, Module module, const PipelineOptions& options) {
-  if (absl::Status status = registerStructs(runtime, module); !status.ok()) return status;
-  if (absl::Status status = runPipeline(module, options); !status.ok()) return status;
-  return std::unique_ptr<InterpretedProgram>(new InterpretedProgram(std::move(module)));
+    Runtime& runtime, Module module, const PipelineOptions& options, HostOptions host) {
+  std::unique_ptr<InterpretedProgram> program(
+      new InterpretedProgram(runtime, std::move(module), std::move(host)));
+  absl::StatusOr<Hooks> hooks = program->host_.prepare();
+  if (!hooks.ok()) return hooks.status();
+  program->environment_.hooks = *std::move(hooks);
+  if (absl::Status status = runPipeline(program->module_, options); !status.ok()) return status;
+  program->plan_ = std::make_unique<interp::ModulePlan>(program->module_, Runtime::bindings());
+  if (absl::Status status = program->host_.start(); !status.ok()) return status;
+  return program;
 }
 
 absl::StatusOr<Outcome> InterpretedProgram::call(Mutator& mutator, FunctionId function,
                                                  std::span<const uint64_t> arguments) {
+  std::unique_lock lock(mutex_);
+  if (const auto outer = running_.find(&mutator); outer != running_.end()) {
+    interp::Interpreter& interpreter = *outer->second;
+    lock.unlock();
+    return interpreter.call(function, arguments);
+  }
   StressMonitor monitor(mutator);
-  interp::Interpreter interpreter(plan_, &mutator.thread(),
+  interp::Interpreter interpreter(*plan_, environment_, &mutator.thread(),
                                   mutator.runtime().options().stress ? &monitor : nullptr);
+  running_[&mutator] = &interpreter;
+  lock.unlock();
   const RootScope roots(mutator, [&](const RootVisitor& visitor) {
     mutator.chargeForFrames(interpreter.visitRoots(visitor));
   });
   absl::StatusOr<Outcome> outcome = interpreter.call(function, arguments);
-  const std::lock_guard lock(countsMutex_);
+  lock.lock();
+  running_.erase(&mutator);
   counts_ += interpreter.counts();
   return outcome;
 }
 
+absl::Status InterpretedProgram::bind(SymbolId symbol, const void* cFunction) {
+  environment_.bind(symbol, cFunction);
+  return absl::OkStatus();
+}
+
+absl::Status InterpretedProgram::bind(SymbolId symbol, FunctionId function) {
+  environment_.bind(symbol, function);
+  return absl::OkStatus();
+}
+
 interp::Counts InterpretedProgram::counts() const {
-  const std::lock_guard lock(countsMutex_);
+  const std::lock_guard lock(mutex_);
   return counts_;
 }
 

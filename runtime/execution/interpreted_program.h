@@ -1,10 +1,10 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 
-#include "interp/counts.h"
-#include "interp/plan.h"
+#include "interp/interpreter.h"
 #include "passes/pipeline.h"
 #include "runtime/execution/program.h"
 
@@ -15,22 +15,28 @@ PassList beforeExpansion(PassList passes);
 
 class InterpretedProgram final : public Program {
  public:
-  /// Registers the module's structs and runs the passes, of which there may be none.
+  /// Runs the passes, of which there may be none.
   static absl::StatusOr<std::unique_ptr<InterpretedProgram>> create(Runtime& runtime, Module module,
-                                                                    const PipelineOptions& options);
+                                                                    const PipelineOptions& options,
+                                                                    HostOptions host = {});
 
   absl::StatusOr<Outcome> call(Mutator& mutator, FunctionId function,
                                std::span<const uint64_t> arguments) override;
+  absl::Status bind(SymbolId symbol, const void* cFunction) override;
+  absl::Status bind(SymbolId symbol, FunctionId function) override;
+  uint64_t& global(SymbolId symbol) override { return environment_.global(symbol); }
 
   /// Summed over the calls that have ended.
   interp::Counts counts() const;
 
  private:
-  explicit InterpretedProgram(Module source)
-      : Program(std::move(source)), plan_(module(), Runtime::bindings()) {}
+  InterpretedProgram(Runtime& runtime, Module source, HostOptions host);
 
-  interp::ModulePlan plan_;
-  mutable std::mutex countsMutex_;
+  interp::Environment environment_;
+  SharedRoots globalRoots_;
+  std::unique_ptr<interp::ModulePlan> plan_;
+  mutable std::mutex mutex_;
+  std::map<const Mutator*, interp::Interpreter*> running_;
   interp::Counts counts_;
 };
 

@@ -23,14 +23,14 @@ absl::Status runOnThreads(unsigned count, const std::function<void(unsigned)>& w
 
 }  // namespace
 
-absl::StatusOr<std::vector<Outcome>> launch(Runtime& runtime, Program& program,
-                                            const Invocation& invocation) {
+absl::StatusOr<std::vector<Ending>> launch(Runtime& runtime, Program& program,
+                                           const Invocation& invocation) {
   std::optional<KeptValue> shared;
   if (invocation.setup) {
     Mutator mutator(runtime);
     const absl::StatusOr<Outcome> outcome = program.call(mutator, *invocation.setup, {});
     if (!outcome.ok()) return outcome.status();
-    if (outcome->trap) return std::vector{*outcome};
+    if (outcome->trap) return std::vector{endingOf(mutator, program.module(), *outcome)};
     shared.emplace(runtime, program.module()[*invocation.setup].resultType(), outcome->bits);
     // Entered afresh, a held phase covers all that the setup built.
     if (const std::optional<HeldPhase> phase = runtime.options().heldPhase) {
@@ -38,17 +38,22 @@ absl::StatusOr<std::vector<Outcome>> launch(Runtime& runtime, Program& program,
     }
   }
 
-  std::vector<absl::StatusOr<Outcome>> ends(invocation.threads);
+  std::vector<absl::StatusOr<Ending>> ends(invocation.threads);
   const absl::Status started = runOnThreads(invocation.threads, [&](unsigned index) {
     Mutator mutator(runtime);
     std::vector<uint64_t> arguments = invocation.arguments;
     if (shared) arguments.insert(arguments.begin(), shared->get());
-    ends[index] = program.call(mutator, invocation.entry, arguments);
+    const absl::StatusOr<Outcome> outcome = program.call(mutator, invocation.entry, arguments);
+    if (outcome.ok()) {
+      ends[index] = endingOf(mutator, program.module(), *outcome);
+    } else {
+      ends[index] = outcome.status();
+    }
   });
   if (!started.ok()) return started;
 
-  std::vector<Outcome> outcomes;
-  for (const absl::StatusOr<Outcome>& end : ends) {
+  std::vector<Ending> outcomes;
+  for (const absl::StatusOr<Ending>& end : ends) {
     if (!end.ok()) return end.status();
     outcomes.push_back(*end);
   }

@@ -19,7 +19,7 @@ struct Invocation {
 
 /// Runs the entry on that many mutators, and waits for them all. The calling thread is the first,
 /// and must not be attached. Gives each thread's outcome, or only that of a setup that trapped.
-absl::StatusOr<std::vector<Outcome>> launch(Runtime& runtime, Program& program,
-                                            const Invocation& invocation);
+absl::StatusOr<std::vector<Ending>> launch(Runtime& runtime, Program& program,
+                                           const Invocation& invocation);
 
 }  // namespace weir::runtime

@@ -2,21 +2,45 @@
 
 namespace weir::runtime {
 
+NativeProgram::NativeProgram(Runtime& runtime, Module module, std::shared_ptr<Engine> engine,
+                             HostOptions host)
+    : Program(runtime, std::move(module), std::move(host)),
+      engine_(std::move(engine)),
+      globalRoots_(runtime, [](const RootVisitor& /*visitor*/) {}) {}
+
 absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(Runtime& runtime,
                                                                      Module module,
                                                                      const CompileOptions& options,
-                                                                     backend::Cpu cpu) {
-  if (absl::Status status = registerStructs(runtime, module); !status.ok()) return status;
+                                                                     backend::Cpu cpu,
+                                                                     HostOptions host) {
   auto engine = Engine::create(module.model(), Runtime::bindings(), cpu);
   if (!engine.ok()) return engine.status();
-  auto code = (*engine)->compile(module, options);
+  return create(runtime, std::move(module), options, *std::move(engine), std::move(host));
+}
+
+absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(Runtime& runtime,
+                                                                     Module module,
+                                                                     const CompileOptions& options,
+                                                                     std::shared_ptr<Engine> engine,
+                                                                     HostOptions host) {
+  std::unique_ptr<NativeProgram> program(
+      new NativeProgram(runtime, std::move(module), std::move(engine), std::move(host)));
+  absl::StatusOr<Hooks> hooks = program->host_.prepare();
+  if (!hooks.ok()) return hooks.status();
+  auto code = program->engine_->compile(program->module_, options);
   if (!code.ok()) return code.status();
-  return std::unique_ptr<NativeProgram>(
-      new NativeProgram(std::move(module), *std::move(engine), *std::move(code)));
+  program->code_ = *std::move(code);
+  if (program->module_.symbols().size() != 0) return absl::UnimplementedError("no symbols");
+  if (absl::Status status = program->host_.start(); !status.ok()) return status;
+  return program;
 }
 
 absl::StatusOr<Outcome> NativeProgram::call(Mutator& mutator, FunctionId function,
                                             std::span<const uint64_t> arguments) {
+  // One walk covers nested calls too, and a second would move each root twice.
+  if (mutator.thread().anchor.entryFrame != nullptr) {
+    return code_->invoke(&mutator.thread(), function, arguments);
+  }
   const RootScope roots(mutator, frameRoots(mutator));
   return code_->invoke(&mutator.thread(), function, arguments);
 }

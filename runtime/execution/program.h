@@ -10,6 +10,7 @@
 #include <absl/status/statusor.h>
 
 #include "ir/graph/gc_model.h"
+#include "runtime/execution/host.h"
 #include "runtime/mutator.h"
 
 namespace weir::runtime {
@@ -17,10 +18,8 @@ namespace weir::runtime {
 /// The preset model for a runtime's collector and heap. For `onlyKind`, see preset::Options.
 std::unique_ptr<GcModel> createModel(const Runtime& runtime, std::string onlyKind = {});
 
-/// Tells the collector where the references in the module's structs are.
-absl::Status registerStructs(Runtime& runtime, const Module& module);
-
-/// A module that is ready to run on one runtime. The module's model must outlive it.
+/// A module that is ready to run on one runtime, with a Host as its embedder. The runtime and the
+/// module's model must outlive it.
 class Program {
  public:
   Program(const Program&) = delete;
@@ -31,16 +30,22 @@ class Program {
   const Module& module() const { return module_; }
 
   /// Calls a function on the mutator's thread, whose frames are roots meanwhile. Several threads
-  /// may call at once. Values are as for CompiledModule::invoke, and a reference in the result is
-  /// good until the next safepoint. Only the interpreter fails: see Interpreter::call.
+  /// may call at once, and calls may nest. Values are as for CompiledModule::invoke, and a
+  /// reference in the result is good until the next safepoint. Only the interpreter fails: see
+  /// Interpreter::call.
   virtual absl::StatusOr<Outcome> call(Mutator& mutator, FunctionId function,
                                        std::span<const uint64_t> arguments) = 0;
 
- protected:
-  explicit Program(Module module) : module_(std::move(module)) {}
+  virtual absl::Status bind(SymbolId symbol, const void* cFunction) = 0;
+  virtual absl::Status bind(SymbolId symbol, FunctionId function) = 0;
+  virtual uint64_t& global(SymbolId symbol) = 0;
 
- private:
+ protected:
+  Program(Runtime& runtime, Module module, HostOptions options)
+      : module_(std::move(module)), host_(runtime, *this, std::move(options)) {}
+
   Module module_;
+  Host host_;
 };
 
 }  // namespace weir::runtime

@@ -16,6 +16,7 @@
 namespace weir::runtime {
 
 class Driver;
+class Mutator;
 
 /// Passes each of its non-null references to the visitor, once, and replaces it with the result.
 using RootSource = std::function<void(const RootVisitor&)>;
@@ -32,6 +33,7 @@ struct ThreadState : preset::Thread {
   };
 
   Driver* driver = nullptr;
+  Mutator* mutator = nullptr;
   std::thread::id owner;
   Status status = Status::Parked;
   bool alwaysPoll = false;
@@ -43,6 +45,11 @@ struct ThreadState : preset::Thread {
 
   std::vector<Address> unmarked;  // On their way to the marker.
   std::array<uint64_t, kSatbCapacity + preset::kSatbSlack> satbBuffer{};
+
+  /// The state that a thread register points to.
+  static ThreadState& of(void* thread) {
+    return *static_cast<ThreadState*>(static_cast<preset::Thread*>(thread));
+  }
 
   void setState(StateMask mask) {
     state = mask;

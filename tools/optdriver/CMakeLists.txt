@@ -10,6 +10,5 @@ weir_executable(optdriver
     options.cpp
     report.cpp
     run.cpp
-    totals.cpp
-  DEPENDS weir_execution weir_measure)
+  DEPENDS weir_execution weir_measure weir_tools_common)
 target_compile_definitions(optdriver PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

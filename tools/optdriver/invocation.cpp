@@ -1,9 +1,13 @@
 #include "tools/optdriver/invocation.h"
 
+#include <cstdio>
+#include <cstdlib>
+
 #include <fmt/format.h>
 
 #include "ir/graph/evaluate.h"
 #include "ir/text/literal.h"
+#include "tools/optdriver/report.h"
 
 namespace weir::optdriver {
 namespace {
@@ -56,6 +60,17 @@ absl::StatusOr<runtime::Invocation> findInvocation(const Options& options, const
     invocation.arguments.push_back(registerBits(types[i], *value));
   }
   return invocation;
+}
+
+runtime::HostOptions hostOptions(const Options& options) {
+  const auto exit = [name = options.inputName()](const absl::StatusOr<runtime::Ending>& ending) {
+    std::fflush(stdout);
+    const ExitStatus status = ending.ok() && ending->trap
+                                  ? report(name, *ending->trap, ending->details)
+                                  : report(ending.status());
+    std::_Exit(static_cast<int>(status));
+  };
+  return {options.inputName(), exit};
 }
 
 }  // namespace weir::optdriver

@@ -10,4 +10,7 @@ namespace weir::optdriver {
 /// Looks up --entry and --setup, and reads the arguments as the types that the entry takes.
 absl::StatusOr<runtime::Invocation> findInvocation(const Options& options, const Module& module);
 
+/// A dead end is reported, and ends the process.
+runtime::HostOptions hostOptions(const Options& options);
+
 }  // namespace weir::optdriver

@@ -1,7 +1,6 @@
 #include "tools/optdriver/options.h"
 
 #include <array>
-#include <limits>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -12,59 +11,20 @@
 #include "backend/cpu_models.h"
 #include "ir/name_table.h"
 #include "jit/engine.h"
+#include "tools/common/choice.h"
+#include "tools/common/shared_flags.h"
 
 namespace weir::optdriver {
 namespace {
 
 namespace cl = llvm::cl;
+using tools::Choice;
+using tools::UsageError;
 
 constexpr std::array<std::string_view, 4> kEmitNames = {"ir", "graph", "asm", "stubs"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
 constexpr unsigned kMostThreads = 256;
 constexpr size_t kBenchHeapSize = size_t{32} << 20;  // Each row has a heap to warm up.
-
-struct UsageError {
-  std::string message;
-};
-
-/// An option whose value is a name from a table.
-template <typename Enum>
-class Choice {
- public:
-  template <typename... Modifiers>
-  Choice(llvm::StringRef name, std::span<const std::string_view> names,
-         const Modifiers&... modifiers)
-      : names_(names),
-        spelling_(fmt::format("{}", fmt::join(names, "|"))),
-        option_(name, cl::value_desc(spelling_), modifiers...) {}
-
-  std::optional<Enum> get() const {
-    if (option_.getNumOccurrences() == 0) return std::nullopt;
-    if (const std::optional<Enum> value = findIn<Enum>(names_, option_)) return value;
-    throw UsageError{fmt::format("--{} takes {}, not '{}'", option_.ArgStr.str(), spelling_,
-                                 option_.getValue())};
-  }
-
- private:
-  std::span<const std::string_view> names_;
-  std::string spelling_;
-  cl::opt<std::string> option_;
-};
-
-size_t parseHeapSize(llvm::StringRef text) {
-  llvm::StringRef unit = text;
-  size_t count = 0;
-  if (!unit.consumeInteger(10, count) && count != 0) {
-    const size_t power = unit.empty() ? 0 : llvm::StringRef("kmg").find_insensitive(unit[0]) + 1;
-    if (power != 0) unit = unit.drop_front();
-    const bool isUnit = unit.empty() || unit.equals_insensitive("b") ||
-                        (power != 0 && unit.equals_insensitive("ib"));
-    if (isUnit && count <= std::numeric_limits<size_t>::max() >> (10 * power)) {
-      return count << (10 * power);
-    }
-  }
-  throw UsageError{fmt::format("--heap takes a size such as 64M or 2G, not '{}'", text.str())};
-}
 
 std::string functionName(llvm::StringRef text) {
   text.consume_front("@");
@@ -87,15 +47,20 @@ class CommandLine {
     for (const std::string& word : shielded) pointers.push_back(word.c_str());
 
     for (cl::SubCommand* command : {&cl::SubCommand::getTopLevel(), &run_, &bench_}) {
-      cl::HideUnrelatedOptions({&compiler_, &collector_, &output_, &running_}, *command);
+      cl::HideUnrelatedOptions({&shared_.compiler, &shared_.collector, &output_, &running_},
+                               *command);
     }
     cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "optdriver " WEIR_VERSION "\n"; });
     cl::ParseCommandLineOptions(static_cast<int>(pointers.size()), pointers.data(),
                                 "compiles, runs and times Weir IR\n");
     Options options;
     readCommand(options);
-    readCompiler(options);
-    readCollector(options);
+    const absl::StatusOr<tools::SharedOptions> shared = shared_.read();
+    if (!shared.ok()) throw UsageError{std::string(shared.status().message())};
+    readCompiler(*shared, options);
+    options.runtime = shared->runtime;
+    if (bench_ && !shared->namesHeapSize) options.runtime.heapSize = kBenchHeapSize;
+    options.gcStatistics = shared->gcStatistics;
     readRunning(options);
     return options;
   }
@@ -112,48 +77,35 @@ class CommandLine {
     options.output = outputFile_;
   }
 
-  backend::Cpu readCpu() const {
-    const std::optional<backend::Architecture> target = target_.get();
+  static backend::Cpu readCpu(const jit::Target& named) {
+    const auto target =
+        findIn<backend::Architecture>(backend::kArchitectureNames, named.architecture);
     const backend::Cpu unnamed = defaultCpu(target.value_or(backend::kHostArchitecture));
-    if (cpu_.getNumOccurrences() == 0) return unnamed;
-    const absl::StatusOr<backend::Cpu> cpu = backend::parseCpu(cpu_, unnamed);
+    if (named.cpu.empty()) return unnamed;
+    const absl::StatusOr<backend::Cpu> cpu = backend::parseCpu(named.cpu, unnamed);
     if (!cpu.ok()) throw UsageError{fmt::format("--cpu: {}", std::string(cpu.status().message()))};
     if (target && cpu->architecture() != *target) {
-      throw UsageError{fmt::format("--cpu={} is no processor of --target={}", cpu_.getValue(),
-                                   nameIn(backend::kArchitectureNames, *target))};
+      throw UsageError{
+          fmt::format("--cpu={} is no processor of --target={}", named.cpu, named.architecture)};
     }
     return *cpu;
   }
 
-  void readCompiler(Options& options) const {
-    options.cpu = readCpu();
-    options.barriers = barriers_.get();
-    if (passes_.getNumOccurrences() != 0) {
-      if (options.barriers) throw UsageError{"--barriers chooses the passes, as --passes does"};
-      absl::StatusOr<PassList> passes = parsePassList(passes_);
+  void readCompiler(const tools::SharedOptions& shared, Options& options) const {
+    options.cpu = readCpu(shared.target);
+    if (shared.namesBarriers) {
+      options.barriers =
+          shared.compile.separateBarriers ? BarrierMode::Separate : BarrierMode::Coalesced;
+    }
+    if (shared.compile.passes) {
+      absl::StatusOr<PassList> passes = parsePassList(*shared.compile.passes);
       if (!passes.ok()) throw UsageError{std::string(passes.status().message())};
       options.passes = *std::move(passes);
     }
     options.printAfterAll = printAfterAll_;
     options.timePasses = timePasses_;
-    options.verify = verify_;
+    options.verify = shared.compile.verify;
     options.fewRegisters = fewRegisters_;
-  }
-
-  void readCollector(Options& options) const {
-    runtime::Options& runtime = options.runtime;
-    runtime.collector = gc_.get().value_or(runtime.collector);
-    runtime.refMode = refs_.get();
-    runtime.heldPhase = gcState_.get();
-    if (bench_) runtime.heapSize = kBenchHeapSize;
-    if (heap_.getNumOccurrences() != 0) runtime.heapSize = parseHeapSize(heap_);
-    runtime.stress = gcStress_;
-    runtime.seed = seed_;
-    if (runtime.stress && runtime.heldPhase) {
-      throw UsageError{"--gc-stress changes the phase, so --gc-state cannot hold one"};
-    }
-    options.gcLog = gcLog_;
-    options.gcStatistics = gcStatistics_;
   }
 
   void readRunning(Options& options) const {
@@ -184,8 +136,8 @@ class CommandLine {
   cl::SubCommandGroup unlessBench_{&cl::SubCommand::getTopLevel(), &run_};
   cl::SubCommandGroup executing_{&run_, &bench_};
 
-  cl::OptionCategory compiler_{"Compiler"};
-  cl::OptionCategory collector_{"Collector"};
+  tools::SharedFlags shared_{{always_, unlessBench_, executing_, {&run_}}};
+  cl::OptionCategory& compiler_ = shared_.compiler;
   cl::OptionCategory output_{"Output"};
   cl::OptionCategory running_{"Running"};
 
@@ -193,34 +145,9 @@ class CommandLine {
   cl::list<std::string> arguments_{cl::Positional, cl::desc("[ARG...]"), cl::sub(executing_),
                                    cl::cat(running_)};
 
-  Text passes_{"passes", cl::desc("run these passes; empty for none"), cl::value_desc("a,b"),
-               cl::sub(unlessBench_), cl::cat(compiler_)};
-  Choice<BarrierMode> barriers_{"barriers", kBarrierModeNames, cl::desc("default: coalesced"),
-                                cl::sub(unlessBench_), cl::cat(compiler_)};
-  Choice<backend::Architecture> target_{"target", backend::kArchitectureNames,
-                                        cl::desc("default: the host; aarch64 can be simulated"),
-                                        cl::sub(unlessBench_), cl::cat(compiler_)};
-  Text cpu_{"cpu", cl::desc("a processor, and features to add or drop"),
-            cl::value_desc("name,+a,-b"), cl::sub(unlessBench_), cl::cat(compiler_)};
-  Flag verify_{"verify", cl::desc("check each pass, the barriers and the registers"),
-               cl::sub(always_), cl::cat(compiler_)};
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),
                      cl::cat(compiler_)};
   Flag listPasses_{"list-passes", cl::desc("describe the passes"), cl::cat(compiler_)};
-
-  Choice<preset::Collector> gc_{"gc", preset::kCollectorNames, cl::desc("default: shenandoah"),
-                                cl::sub(always_), cl::cat(collector_)};
-  Choice<RefMode> refs_{"refs", kRefModeNames, cl::desc("default: unscaled, if the heap fits"),
-                        cl::sub(always_), cl::cat(collector_)};
-  Choice<runtime::HeldPhase> gcState_{"gc-state", runtime::kHeldPhaseNames,
-                                      cl::desc("hold one phase"), cl::sub(executing_),
-                                      cl::cat(collector_)};
-  Text heap_{"heap", cl::desc("default: 256M; bench: 32M"), cl::value_desc("size"),
-             cl::sub(executing_), cl::cat(collector_)};
-  Flag gcStress_{"gc-stress", cl::desc("collect and verify at every safepoint"), cl::sub(run_),
-                 cl::cat(collector_)};
-  cl::opt<uint64_t> seed_{"seed", cl::desc("fixes what --gc-stress does"), cl::value_desc("n"),
-                          cl::sub(run_), cl::cat(collector_)};
 
   Choice<Emit> emit_{"emit", kEmitNames, cl::desc("default: ir"), cl::cat(output_)};
   Text outputFile_{"o", cl::desc("write here, not to stdout"), cl::value_desc("file"),
@@ -231,10 +158,6 @@ class CommandLine {
                    cl::sub(unlessBench_), cl::cat(output_)};
   Flag counts_{"counts", cl::desc("interpret the optimized graph; counts on stderr"), cl::sub(run_),
                cl::cat(output_)};
-  Flag gcLog_{"gc-log", cl::desc("each pause and collection, on stderr"), cl::sub(run_),
-              cl::cat(output_)};
-  Flag gcStatistics_{"gc-stats", cl::desc("the collector's totals, on stderr"), cl::sub(run_),
-                     cl::cat(output_)};
   Flag json_{"json", cl::desc("print JSON, not a table"), cl::sub(bench_), cl::cat(output_)};
 
   Text entry_{"entry",          cl::desc("default: main"), cl::value_desc("function"),

@@ -43,7 +43,6 @@ struct Options {
   EngineKind engine = EngineKind::Native;
   unsigned threads = 1;
   bool counts = false;
-  bool gcLog = false;
   bool gcStatistics = false;
   bool json = false;
 

@@ -16,8 +16,9 @@ ExitStatus report(const absl::Status& status) {
   return absl::IsInternal(status) ? ExitStatus::FailedCheck : ExitStatus::BadInput;
 }
 
-ExitStatus report(std::string_view fileName, const Trap& trap) {
-  fmt::print(stderr, "{}:{}: trap: {}\n", fileName, trap.line, nameIn(kTrapNames, trap.kind));
+ExitStatus report(std::string_view fileName, const Trap& trap, std::string_view details) {
+  fmt::print(stderr, "{}:{}: trap: {}\n{}", fileName, trap.line, nameIn(kTrapNames, trap.kind),
+             details);
   return ExitStatus::Trapped;
 }
 

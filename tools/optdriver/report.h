@@ -20,6 +20,6 @@ enum class ExitStatus : uint8_t {
 /// Prints the status unless it is OK. An internal error is a failed check; any other is bad input.
 ExitStatus report(const absl::Status& status);
 
-ExitStatus report(std::string_view fileName, const Trap& trap);
+ExitStatus report(std::string_view fileName, const Trap& trap, std::string_view details = {});
 
 }  // namespace weir::optdriver

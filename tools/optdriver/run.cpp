@@ -1,32 +1,32 @@
 #include "tools/optdriver/run.h"
 
-#include <cstdlib>
+#include <cstdio>
 
-#include <fmt/core.h>
-
-#include "ir/graph/evaluate.h"
-#include "ir/text/literal.h"
 #include "runtime/execution/interpreted_program.h"
 #include "runtime/execution/launch.h"
+#include "runtime/execution/module_types.h"
 #include "runtime/execution/native_program.h"
+#include "tools/common/statistics.h"
 #include "tools/optdriver/compile.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/invocation.h"
-#include "tools/optdriver/totals.h"
 
 namespace weir::optdriver {
 namespace {
 
-runtime::Options runtimeOptions(const Options& options) {
-  runtime::Options result = options.runtime;
-  if (options.gcLog) {
-    result.log = [](std::string_view line) { fmt::print(stderr, "[gc] {}\n", line); };
+using tools::printCount;
+
+void printCounts(const interp::Counts& counts) {
+  printCount("state-tests", counts.stateTests);
+  printCount("loads", counts.loads);
+  printCount("stores", counts.stores);
+  printCount("branches", counts.branches);
+  printCount("barrier-bodies", counts.barrierBodies);
+  printCount("polls-taken", counts.callsOf(preset::kPoll));
+  for (const auto& [entry, calls] : counts.runtimeCalls) printCount("runtime." + entry, calls);
+  for (const auto& [name, runs] : counts.regions) {
+    if (name.ends_with(".mid") || name.ends_with(".slow")) printCount("path." + name, runs);
   }
-  // The program cannot be stopped, and must not go on with a broken heap.
-  result.onVerificationFailure = [](std::string_view message) {
-    std::_Exit(static_cast<int>(report(absl::InternalError(std::string(message)))));
-  };
-  return result;
 }
 
 // Unless asked about the optimized graph, the interpreter judges the graph as written.
@@ -35,22 +35,18 @@ PassList passesToInterpret(const Options& options, const PassList& passes) {
   return options.barriers || options.counts ? runtime::beforeExpansion(passes) : PassList();
 }
 
-// An address differs from run to run, and dies with the heap.
-std::string formatResult(Type type, uint64_t bits) {
-  if (isReference(type) && bits != 0) return "object";
-  return formatLiteral(type, normalize(type, bits));
-}
-
 ExitStatus execute(const Options& options, runtime::Runtime& runtime, runtime::Program& program,
                    const runtime::Invocation& invocation) {
-  const absl::StatusOr<std::vector<Outcome>> outcomes = launch(runtime, program, invocation);
-  if (options.gcStatistics) printStatistics(runtime.statistics());
+  const absl::StatusOr<std::vector<runtime::Ending>> outcomes =
+      launch(runtime, program, invocation);
+  std::fflush(stdout);  // What the program printed through C comes first.
+  if (options.gcStatistics) tools::printStatistics(runtime.statistics());
   if (!outcomes.ok()) return report(outcomes.status());
   const Type type = program.module()[invocation.entry].resultType();
   std::string results;
-  for (const Outcome& outcome : *outcomes) {
-    if (outcome.trap) return report(options.inputName(), *outcome.trap);
-    if (type != Type::Void) results += formatResult(type, outcome.bits) + '\n';
+  for (const runtime::Ending& outcome : *outcomes) {
+    if (outcome.trap) return report(options.inputName(), *outcome.trap, outcome.details);
+    if (type != Type::Void) results += runtime::formatValue(type, outcome.bits) + '\n';
   }
   return report(writeOutput("-", results));
 }
@@ -58,7 +54,7 @@ ExitStatus execute(const Options& options, runtime::Runtime& runtime, runtime::P
 }  // namespace
 
 ExitStatus runCommand(const Options& options) {
-  const auto created = runtime::Runtime::create(runtimeOptions(options));
+  const auto created = runtime::Runtime::create(options.runtime);
   if (!created.ok()) return report(created.status());
   runtime::Runtime& runtime = **created;
   const std::unique_ptr<GcModel> model = runtime::createModel(runtime);
@@ -70,16 +66,16 @@ ExitStatus runCommand(const Options& options) {
   PhaseTimes times;
   CompileOptions compile = compileOptions(options, times);
   if (options.engine == EngineKind::Native) {
-    const auto program =
-        runtime::NativeProgram::create(runtime, *std::move(module), compile, options.cpu);
+    const auto program = runtime::NativeProgram::create(runtime, *std::move(module), compile,
+                                                        options.cpu, hostOptions(options));
     if (!program.ok()) return report(program.status());
     printTimes(times);
     return execute(options, runtime, **program, *invocation);
   }
 
   compile.pipeline.passes = passesToInterpret(options, compile.pipeline.passes);
-  const auto program =
-      runtime::InterpretedProgram::create(runtime, *std::move(module), compile.pipeline);
+  const auto program = runtime::InterpretedProgram::create(runtime, *std::move(module),
+                                                           compile.pipeline, hostOptions(options));
   if (!program.ok()) return report(program.status());
   printTimes(times);
   const ExitStatus status = execute(options, runtime, **program, *invocation);

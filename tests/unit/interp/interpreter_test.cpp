@@ -34,7 +34,8 @@ class Machine : preset::Thread {
       : model_(preset::createModel({collector, {RefMode::Based, base()}})),
         module_(must(parseModule(*model_, std::string(source) + "\n" + std::string(kStructs)))),
         plan_(module_, {{"poll", poll}, {"allocate", refuse}}),
-        interpreter_(plan_, static_cast<preset::Thread*>(this), monitor) {
+        environment_(module_),
+        interpreter_(plan_, environment_, static_cast<preset::Thread*>(this), monitor) {
     pollRequested = 1;
     allocationTop = base() + preset::kObjectAlignment;
     allocationLimit = base() + (heap_.size() * sizeof(uint64_t));
@@ -85,6 +86,7 @@ class Machine : preset::Thread {
   std::unique_ptr<GcModel> model_;
   Module module_;
   ModulePlan plan_;
+  Environment environment_;
   Interpreter interpreter_;
 };
 

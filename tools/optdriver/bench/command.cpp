@@ -155,6 +155,7 @@ ExitStatus benchCommand(const Options& options) {
   bench::Workload workload{*source, options.inputName(), *invocation, options.runtime,
                            compileOptions(options, unusedTimes)};
   workload.runtime.refMode = refs;
+  workload.onDeadEnd = hostOptions(options).onDeadEnd;
   const absl::StatusOr<bench::RaceResult> result = race(workload, variants, kEffort);
   if (!result.ok()) return report(result.status());
   if (const std::optional<Trap>& trap = result->trap) return report(options.inputName(), *trap);

@@ -105,8 +105,7 @@ absl::Status Contender::compile(const Workload& workload, const Variant& variant
   model_ = runtime::createModel(*runtime_, variant.onlyKind);
   absl::StatusOr<Module> parsed = parseModule(*model_, workload.source, workload.fileName);
   if (!parsed.ok()) return parsed.status();
-  Module& module = module_.emplace(*std::move(parsed));
-  if (absl::Status status = registerStructs(*runtime_, module); !status.ok()) return status;
+  Module& module = *parsed;
   const FunctionId entry = workload.invocation.entry;
   module[entry].noInline = true;
   loop_ = module.addFunction(buildLoop(module[entry], entry));
@@ -122,9 +121,10 @@ absl::Status Contender::compile(const Workload& workload, const Variant& variant
   }
   CompileOptions options = workload.compile;
   options.pipeline.passes = defaultPasses(variant.barriers);
-  auto code = engine_->compile(module, options);
-  if (!code.ok()) return code.status();
-  code_ = *std::move(code);
+  auto program = runtime::NativeProgram::create(*runtime_, std::move(module), options, engine_,
+                                                {workload.fileName, workload.onDeadEnd});
+  if (!program.ok()) return program.status();
+  program_ = *std::move(program);
   return absl::OkStatus();
 }
 
@@ -134,9 +134,10 @@ absl::Status Contender::setUp(const runtime::Invocation& invocation, runtime::He
   arguments_ = invocation.arguments;
   arguments_.push_back(0);
   if (invocation.setup) {
-    const Outcome outcome = code_->invoke(&mutator_.thread(), *invocation.setup, {});
+    const Outcome outcome = program_->code().invoke(&mutator_.thread(), *invocation.setup, {});
     trap_ = outcome.trap;
-    setupResult_.emplace(*runtime_, (*module_)[*invocation.setup].resultType(), outcome.bits);
+    setupResult_.emplace(*runtime_, program_->module()[*invocation.setup].resultType(),
+                         outcome.bits);
     arguments_.insert(arguments_.begin(), 0);
   }
   return phase == runtime::HeldPhase::Idle ? absl::OkStatus() : runtime_->holdPhase(phase);
@@ -146,7 +147,7 @@ Outcome Contender::run(uint64_t calls) {
   if (trap_) return {.trap = trap_};
   if (setupResult_) arguments_.front() = setupResult_->get();
   arguments_.back() = calls;
-  const Outcome outcome = code_->invoke(&mutator_.thread(), loop_, arguments_);
+  const Outcome outcome = program_->code().invoke(&mutator_.thread(), loop_, arguments_);
   trap_ = outcome.trap;
   return outcome;
 }
@@ -159,8 +160,8 @@ std::optional<InstructionCounts> Contender::countInstructions() {
   if (!trace) return std::nullopt;
 
   // The functions lie in order, so those of the workload end where the loop begins.
-  const uint8_t* first = code_->code(FunctionId{}).data();
-  const uint8_t* end = code_->code(loop_).data();
+  const uint8_t* first = program_->code().code(FunctionId{}).data();
+  const uint8_t* end = program_->code().code(loop_).data();
   const auto isCounted = [&](const uint8_t* address) {
     return std::less_equal()(first, address) && std::less()(address, end);
   };
@@ -180,9 +181,9 @@ std::optional<InstructionCounts> Contender::countInstructions() {
 
 CodeSize Contender::codeSize(FunctionId function) const {
   CodeSize size;
-  for (const FunctionId id : withCallees(*module_, function)) {
-    size.hot += code_->hotCodeSize(id);
-    size.total += code_->code(id).size();
+  for (const FunctionId id : withCallees(program_->module(), function)) {
+    size.hot += program_->code().hotCodeSize(id);
+    size.total += program_->code().code(id).size();
   }
   return size;
 }

@@ -11,6 +11,7 @@
 #include "jit/engine.h"
 #include "runtime/execution/kept_value.h"
 #include "runtime/execution/launch.h"
+#include "runtime/execution/native_program.h"
 #include "tools/optdriver/bench/instruction_counts.h"
 
 namespace weir::bench {
@@ -24,6 +25,7 @@ struct Workload {
   runtime::Options runtime{};
   /// All but the passes are used.
   CompileOptions compile{};
+  decltype(runtime::HostOptions::onDeadEnd) onDeadEnd{};
 };
 
 /// What sets one row apart.
@@ -69,10 +71,9 @@ class Contender {
 
   std::unique_ptr<runtime::Runtime> runtime_;
   std::unique_ptr<GcModel> model_;
-  std::optional<Module> module_;
-  std::unique_ptr<Engine> engine_;
+  std::shared_ptr<Engine> engine_;
   std::vector<std::unique_ptr<CompiledModule>> codePadding_;
-  std::unique_ptr<CompiledModule> code_;
+  std::unique_ptr<runtime::NativeProgram> program_;
   FunctionId loop_{};
 
   runtime::Mutator mutator_;
