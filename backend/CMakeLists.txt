@@ -1,5 +1,6 @@
 weir_library(weir_backend
   SOURCES
+    block_layout.cpp
     block_order.cpp
     cpu_models.cpp
     emit_calls.cpp
@@ -8,7 +9,9 @@ weir_library(weir_backend
     listing.cpp
     null_knowledge.cpp
     select_calls.cpp
+    select_memory.cpp
     selector.cpp
+    shared_arithmetic.cpp
   DEPENDS weir_ir)
 
 if(WEIR_BACKEND_X86_64)

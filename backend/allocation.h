@@ -41,7 +41,7 @@ struct Allocation {
 
   std::vector<Move> moves;
   std::vector<uint32_t> firstMove;  // By instruction, and one more.
-  std::vector<Span> edgeMoves;      // Two for each block.
+  std::vector<Span> edgeMoves;      // By edge.
   std::vector<Root> roots;
   std::vector<SafepointRoots> safepoints;  // In the order of their instructions.
   IdVector<ValueId, uint32_t> slots;       // Empty if nothing is spilled.
@@ -51,9 +51,7 @@ struct Allocation {
   llvm::ArrayRef<Move> movesBefore(uint32_t instruction) const {
     return Span{firstMove[instruction], firstMove[instruction + 1]}.of(moves);
   }
-  llvm::ArrayRef<Move> movesOnEdge(uint32_t block, uint32_t successor) const {
-    return edgeMoves[(size_t{block} * 2) + successor].of(moves);
-  }
+  llvm::ArrayRef<Move> movesOnEdge(uint32_t edge) const { return edgeMoves[edge].of(moves); }
 };
 
 }  // namespace weir::backend

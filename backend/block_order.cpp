@@ -48,11 +48,12 @@ class Orderer {
         continue;
       }
       // The likelier successor is visited last, and so comes first.
-      const bool swapped = function_.edgeProbability(region, 0) < 0.5;
+      const bool swapped =
+          function_[region].successors.size() == 2 && function_.edgeProbability(region, 0) < 0.5;
       const uint32_t successor = --remaining ^ (swapped ? 1 : 0);
       const RegionId next = function_[region].successors[successor].region;
       if (isPlaced_[next] != 0) continue;
-      if (function_.edgeProbability(region, successor) < kColdProbability &&
+      if (function_.edgeLikelihood(region, successor) < kColdProbability &&
           !function_[function_[region].last].leavesLoop()) {
         defer(next);
       } else {

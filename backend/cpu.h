@@ -19,6 +19,10 @@ inline constexpr Architecture kHostArchitecture = Architecture::X86_64;
 /// What code may use beyond its architecture's baseline, or had better use.
 enum class CpuFeature : uint8_t {
   // x86-64.
+  Sse41,
+  Popcnt,
+  Lzcnt,
+  Bmi1,
   Avx2,
   Avx512,  // F, BW and VL, with no loss of clock speed for 64-byte stores.
   Bmi2,
@@ -29,8 +33,9 @@ enum class CpuFeature : uint8_t {
   Lse,
   SimdFill,  // Pairs of vector registers fill memory faster than pairs of general ones.
 };
-inline constexpr std::array<std::string_view, 8> kCpuFeatureNames = {
-    "avx2", "avx512", "bmi2", "erms", "fsrm", "fill-table", "lse", "simd-fill"};
+inline constexpr std::array<std::string_view, 12> kCpuFeatureNames = {
+    "sse4.1", "popcnt", "lzcnt", "bmi1",       "avx2", "avx512",
+    "bmi2",   "erms",   "fsrm",  "fill-table", "lse",  "simd-fill"};
 
 /// The processor that code is made for. With no features, it is the architecture's baseline.
 class Cpu {

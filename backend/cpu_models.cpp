@@ -22,8 +22,9 @@ struct Model {
 
 constexpr std::array kModels = {
     Model{"x86-64", Cpu(X86_64)},
-    Model{"x86-64-v3", Cpu(X86_64, {Avx2, Bmi2})},
-    Model{"x86-64-v4", Cpu(X86_64, {Avx2, Avx512, Bmi2, Erms})},
+    Model{"x86-64-v2", Cpu(X86_64, {Sse41, Popcnt})},
+    Model{"x86-64-v3", Cpu(X86_64, {Sse41, Popcnt, Lzcnt, Bmi1, Avx2, Bmi2})},
+    Model{"x86-64-v4", Cpu(X86_64, {Sse41, Popcnt, Lzcnt, Bmi1, Avx2, Avx512, Bmi2, Erms})},
     Model{"armv8-a", Cpu(Aarch64)},
     Model{"cortex-a53", Cpu(Aarch64)},
     Model{"cortex-a72", Cpu(Aarch64)},
@@ -83,7 +84,7 @@ absl::StatusOr<Cpu> parseCpu(std::string_view text, Cpu unnamed) {
 
 absl::Status checkRunsOn(Cpu cpu, Cpu host) {
   // The other features only choose between instructions that every processor has.
-  for (const CpuFeature feature : {Avx2, Avx512, Bmi2, Lse}) {
+  for (const CpuFeature feature : {Sse41, Popcnt, Lzcnt, Bmi1, Avx2, Avx512, Bmi2, Lse}) {
     if (!cpu.has(feature) || host.has(feature)) continue;
     return absl::InvalidArgumentError(fmt::format("this processor cannot run code that uses {}",
                                                   nameIn(kCpuFeatureNames, feature)));

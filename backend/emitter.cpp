@@ -49,8 +49,8 @@ void Emitter::threadJumps() {
     const uint32_t first = block.instructions.first;
     const bool isEmpty = function_.instructions[first].is(CommonOpcode::Jump) &&
                          block.loopEnd == 0 && allocation_.movesBefore(first).empty() &&
-                         allocation_.movesOnEdge(index, 0).empty();
-    destinations_[index] = isEmpty ? block.successorStorage[0].block : index;
+                         !hasMoves(block.successors.first);
+    destinations_[index] = isEmpty ? function_.successors[block.successors.first].block : index;
   }
   for (auto index = static_cast<uint32_t>(destinations_.size()); index-- > 0;) {
     uint32_t& destination = destinations_[index];
@@ -72,9 +72,11 @@ void Emitter::emitContents(uint32_t index, uint32_t next) {
     const Instruction& instruction = function_.instructions[at];
     for (const Move& move : allocation_.movesBefore(at)) emitMove(move, instruction.readsFlags);
     if (instruction.is(CommonOpcode::Jump)) {
-      emitEdge(index, 0, next);
+      emitEdge(index, block.successors.first, next);
     } else if (instruction.is(CommonOpcode::Branch)) {
       emitTerminator(instruction, index, next);
+    } else if (instruction.is(CommonOpcode::JumpTable)) {
+      emitTable(instruction, index, next);
     } else if (instruction.is(CommonOpcode::TrapIf)) {
       emitBranch(instruction, false,
                  trapLabel(static_cast<TrapKind>(instruction.immediate), instruction.line));
@@ -90,25 +92,46 @@ void Emitter::emitContents(uint32_t index, uint32_t next) {
 // need a detour, so the likelier edge with moves stays in line; failing that, the one that falls
 // through; failing that, the unlikelier, which is then the only one to need two jumps.
 void Emitter::emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next) {
-  const auto& successors = function_.blocks[index].successorStorage;
-  const uint32_t likely = successors[1].frequency > successors[0].frequency ? 1 : 0;
-  const auto hasMoves = [&](uint32_t i) { return !allocation_.movesOnEdge(index, i).empty(); };
-  const bool keepsLikely = hasMoves(likely) || destinationOf(index, likely) == next;
-  const uint32_t inLine = keepsLikely ? likely : 1 - likely;
-  const uint32_t taken = 1 - inLine;
+  const uint32_t first = function_.blocks[index].successors.first;
+  uint32_t inLine = first;
+  uint32_t taken = first + 1;
+  if (function_.successors[taken].frequency > function_.successors[inLine].frequency) {
+    std::swap(inLine, taken);
+  }
+  if (!hasMoves(inLine) && destinationOf(inLine) != next) std::swap(inLine, taken);
 
-  auto target = static_cast<Label>(destinationOf(index, taken));
+  auto target = static_cast<Label>(destinationOf(taken));
   if (hasMoves(taken)) {
     target = newLabel();
     detours_.push_back({target, index, taken});
   }
-  emitBranch(terminator, taken == 1, target);
+  emitBranch(terminator, taken != first, target);
   emitEdge(index, inLine, next);
 }
 
-void Emitter::emitEdge(uint32_t index, uint32_t successor, uint32_t next) {
-  for (const Move& move : allocation_.movesOnEdge(index, successor)) emitMove(move, false);
-  const uint32_t destination = destinationOf(index, successor);
+// Nothing falls through a table's jump, so the edges that have moves follow it.
+void Emitter::emitTable(const Instruction& terminator, uint32_t index, uint32_t next) {
+  const Block& block = function_.blocks[index];
+  std::vector<Label> starts;
+  std::vector<Detour> withMoves;
+  for (const uint32_t edge : block.successors.indices()) {
+    starts.push_back(hasMoves(edge) ? newLabel() : static_cast<Label>(destinationOf(edge)));
+    if (hasMoves(edge)) withMoves.push_back({starts.back(), index, edge});
+  }
+  std::vector<Label> targets;
+  for (const uint32_t edge : block.table.of(function_.tableEdges)) {
+    targets.push_back(starts[edge - block.successors.first]);
+  }
+  emitTableJump(terminator, targets);
+  for (const Detour& detour : withMoves) {
+    bind(detour.label);
+    emitEdge(index, detour.edge, &detour == &withMoves.back() ? next : kNoBlock);
+  }
+}
+
+void Emitter::emitEdge(uint32_t index, uint32_t edge, uint32_t next) {
+  for (const Move& move : allocation_.movesOnEdge(edge)) emitMove(move, false);
+  const uint32_t destination = destinationOf(edge);
   if (destination == next) return;
   if (isCopying_ || !isWorthCopying(destination, index))
     return emitJump(static_cast<Label>(destination));
@@ -138,7 +161,7 @@ void Emitter::emitOutOfLine() {
   isCopying_ = true;  // A copy here could add to the list that is being walked.
   for (const Detour& detour : detours_) {
     bind(detour.label);
-    emitEdge(detour.block, detour.successor, kNoBlock);
+    emitEdge(detour.block, detour.edge, kNoBlock);
   }
   emitSlowPaths();
   emitTraps();
@@ -150,11 +173,20 @@ Label Emitter::here() {
   return label;
 }
 
+void Emitter::noteTable(llvm::ArrayRef<Label> targets) {
+  JumpTableSite& site = code_.jumpTables.emplace_back(JumpTableSite{indexOf(here()), {}});
+  for (const Label target : targets) site.targets.push_back(indexOf(target));
+}
+
 void Emitter::resolveLabels() {
   const auto resolve = [this](uint32_t& offset) { offset = offsetOf(static_cast<Label>(offset)); };
   resolve(code_.hotSize);
   resolve(code_.instructionsSize);
   for (BlockStart& block : code_.blocks) resolve(block.offset);
+  for (JumpTableSite& site : code_.jumpTables) {
+    resolve(site.returnOffset);
+    llvm::for_each(site.targets, resolve);
+  }
   finishTables();
 }
 

@@ -33,10 +33,12 @@ class Emitter {
   virtual void emitJump(Label target) = 0;
   /// For a Branch or a TrapIf.
   virtual void emitBranch(const Instruction& instruction, bool negate, Label target) = 0;
+  /// For a JumpTable.
+  virtual void emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) = 0;
   virtual void emitMove(const Move& move, bool keepFlags) = 0;
   /// A direct call, with any target.
   virtual void emitUnlinkedCall() = 0;
-  /// Any instruction but Jump, Branch and TrapIf.
+  /// Any instruction but Jump, Branch, JumpTable and TrapIf.
   virtual void emitInstruction(const Instruction& instruction) = 0;
   /// What instructions have left for after the last block.
   virtual void emitSlowPaths() {}
@@ -49,6 +51,8 @@ class Emitter {
   Cpu cpu() const { return cpu_; }
 
   Label newLabel() { return static_cast<Label>(labelCount_++); }
+  /// Tells listings where the indirect jump that was just emitted may go.
+  void noteTable(llvm::ArrayRef<Label> targets);
   Label trapLabel(TrapKind kind, uint32_t line);
   /// Returns a label for the return address.
   Label call(Symbol symbol);
@@ -76,7 +80,7 @@ class Emitter {
   struct Detour {
     Label label;
     uint32_t block;
-    uint32_t successor;
+    uint32_t edge;
   };
 
   void threadJumps();
@@ -84,11 +88,13 @@ class Emitter {
   void emitContents(uint32_t index, uint32_t next);
   bool isWorthCopying(uint32_t target, uint32_t from) const;
   void emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next);
-  void emitEdge(uint32_t index, uint32_t successor, uint32_t next);
+  void emitTable(const Instruction& terminator, uint32_t index, uint32_t next);
+  void emitEdge(uint32_t index, uint32_t edge, uint32_t next);
   void emitOutOfLine();
-  uint32_t destinationOf(uint32_t index, uint32_t successor) const {
-    return destinations_[function_.blocks[index].successorStorage[successor].block];
+  uint32_t destinationOf(uint32_t edge) const {
+    return destinations_[function_.successors[edge].block];
   }
+  bool hasMoves(uint32_t edge) const { return !allocation_.movesOnEdge(edge).empty(); }
   Label here();
   void resolveLabels();
 

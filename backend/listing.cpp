@@ -23,6 +23,9 @@ class Listing {
       const std::string name = labelOf(function_, block.region);
       if (block.offset != 0 && !name.empty()) addLabel(block.offset, name);
     }
+    for (const JumpTableSite& table : code_.jumpTables) {
+      for (const uint32_t target : table.targets) addLabel(target, "L");
+    }
     // The first pass finds the jump targets that have no name.
     forEachInstruction([](uint32_t, const DecodedInstruction&) {});
     std::string out = fmt::format("{}:\n", function_.name());
@@ -35,6 +38,10 @@ class Listing {
       const TrapSite* site = returningTo(code_.tables.traps, offset + instruction.size);
       if (site != nullptr && site->faultsFrom <= offset) {
         fmt::format_to(std::back_inserter(out), "  ; null check, line {}", site->trap.line);
+      }
+      if (const JumpTableSite* table = returningTo(code_.jumpTables, offset + instruction.size)) {
+        out += "  ; to";
+        for (const uint32_t target : table->targets) out += ' ' + labels_[target];
       }
       out += '\n';
     });

@@ -2,7 +2,6 @@
 // through their operands. Blocks are in their final order, the hot ones first.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -70,10 +69,11 @@ enum class CommonOpcode : uint8_t {
   Copy,    // def, use; of `type`'s width.
   TrapIf,  // `condition` is the target's; `immediate` is a TrapKind.
   Jump,
-  Branch,  // To the first successor if the target's `condition` holds.
+  Branch,     // To the first successor if the target's `condition` holds.
+  JumpTable,  // An index into its block's `table`, and the target's temporaries.
   Return,
 };
-inline constexpr uint8_t kFirstTargetOpcode = 16;
+inline constexpr uint8_t kFirstTargetOpcode = 32;
 
 struct Instruction {
   uint8_t opcode = 0;
@@ -111,12 +111,14 @@ struct Span {
   uint32_t end = 0;
 
   uint32_t size() const { return end - first; }
+  IdRange<uint32_t> indices() const { return {first, end}; }
   template <typename T>
   llvm::ArrayRef<T> of(const std::vector<T>& items) const {
     return {items.data() + first, size()};
   }
 };
 
+/// An edge. It is known by its position in MachineFunction::successors.
 struct Successor {
   uint32_t block = 0;
   uint32_t firstArgument = 0;  // In `operands`, among those of the terminator; one for each phi.
@@ -125,23 +127,22 @@ struct Successor {
 
 struct Predecessor {
   uint32_t block;
-  uint32_t successor;
+  uint32_t edge;
 };
 
 struct Block {
   Span instructions;
   Span phis;
   Span predecessors;
-  std::array<Successor, 2> successorStorage;
-  uint32_t successorCount = 0;
+  Span successors;
+  /// Of a JumpTable, in `tableEdges`. Entries that do the same share one edge.
+  Span table;
   /// For a loop header, one past the last block that loops back to it; otherwise 0.
   uint32_t loopEnd = 0;
   uint32_t rank = 0;  // In reverse postorder, from 0.
   float frequency = 0;
   bool isCold = false;
   RegionId region = RegionId::None;
-
-  llvm::ArrayRef<Successor> successors() const { return {successorStorage.data(), successorCount}; }
 };
 
 struct MachineFunction {
@@ -151,6 +152,8 @@ struct MachineFunction {
   std::vector<Operand> operands;
   std::vector<ValueId> phis;
   std::vector<Predecessor> predecessors;
+  std::vector<Successor> successors;
+  std::vector<uint32_t> tableEdges;
   uint32_t outgoingStackArguments = 0;
   bool makesCalls = false;
   uint32_t line = 0;
@@ -161,9 +164,10 @@ struct MachineFunction {
   llvm::ArrayRef<Operand> operandsOf(const Instruction& instruction) const {
     return {operands.data() + instruction.firstOperand, instruction.operandCount};
   }
-  const Successor& edgeFrom(Predecessor predecessor) const {
-    return blocks[predecessor.block].successorStorage[predecessor.successor];
+  llvm::ArrayRef<Successor> successorsOf(const Block& block) const {
+    return block.successors.of(successors);
   }
+  const Successor& edgeFrom(Predecessor predecessor) const { return successors[predecessor.edge]; }
 };
 
 }  // namespace weir::backend

@@ -81,6 +81,12 @@ struct BlockStart {
   RegionId region;
 };
 
+/// The table of an indirect jump, where it is data that lies after the instructions.
+struct JumpTableSite {
+  uint32_t returnOffset;  // The end of the jump.
+  std::vector<uint32_t> targets;
+};
+
 /// One function's code, not yet placed in memory.
 struct ObjectCode {
   static constexpr uint32_t kAlignment = 64;
@@ -90,6 +96,7 @@ struct ObjectCode {
   uint32_t instructionsSize = 0;  // Constants may follow.
   std::vector<Relocation> relocations;
   std::vector<BlockStart> blocks;
+  std::vector<JumpTableSite> jumpTables;
   CodeTables tables;
 };
 

@@ -5,16 +5,14 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/MathExtras.h>
 
-#include "backend/block_order.h"
-#include "backend/fill_plan.h"
+#include "backend/block_layout.h"
 #include "backend/object_code.h"
+#include "backend/shared_arithmetic.h"
 #include "ir/graph/evaluate.h"
 
 namespace weir::backend {
 namespace {
 
-// Code behind a cold edge still counts as hot if it runs this many times per call.
-constexpr float kHotFrequency = 4;
 constexpr size_t kFarthestNullCheck = 8;  // Instructions from a check to its access.
 
 }  // namespace
@@ -34,7 +32,9 @@ MachineFunction Selector::run() {
   machine_.instructions.reserve(schedule_.size() + (schedule_.size() / 4) + 4);
   machine_.operands.reserve((schedule_.size() * 3) + 8);
   machine_.values.reserve(schedule_.size() + 8);
-  layOutBlocks();
+  phiInputs_ = layOutBlocks(function_, cfg_, machine_);
+  sharedArithmetic_ = findSharedArithmetic(function_, cfg_, schedule_);
+  for (const NodeId id : sharedArithmetic_) facts_[id].isShared = id != NodeId::None;
   for (Block& block : llvm::reverse(machine_.blocks)) selectBlock(block);
 
   std::ranges::reverse(machine_.instructions);
@@ -43,38 +43,6 @@ MachineFunction Selector::run() {
     block.instructions = {count - block.instructions.end, count - block.instructions.first};
   }
   return std::move(machine_);
-}
-
-void Selector::layOutBlocks() {
-  const std::vector<PlacedRegion> order = orderHotFirst(function_);
-  IdVector<RegionId, uint32_t> blockOf(function_.regionCount());
-  for (uint32_t i = 0; i < order.size(); ++i) blockOf[order[i].region] = i;
-  machine_.blocks.resize(order.size());
-  machine_.predecessors.reserve(order.size() * 2);
-
-  for (uint32_t i = 0; i < order.size(); ++i) {
-    const RegionId id = order[i].region;
-    const Region& region = function_[id];
-    Block& block = machine_.blocks[i];
-    block.region = id;
-    block.rank = cfg_.rank(id) - 1;
-    block.frequency = region.frequency;
-    block.isCold =
-        order[i].group != 0 && (region.frequency < kHotFrequency || isCollecting(region.version));
-    for (const Edge edge : region.successors) {
-      const uint32_t index = block.successorCount++;
-      block.successorStorage[index] = {blockOf[edge.region], 0, function_.edgeFrequency(id, index)};
-    }
-    block.predecessors.first = static_cast<uint32_t>(machine_.predecessors.size());
-    for (const Edge edge : region.predecessors) {
-      const uint32_t source = blockOf[edge.region];
-      machine_.predecessors.push_back({source, edge.index});
-      if (source >= i && order[source].group == order[i].group) {
-        block.loopEnd = std::max(block.loopEnd, source + 1);
-      }
-    }
-    block.predecessors.end = static_cast<uint32_t>(machine_.predecessors.size());
-  }
 }
 
 void Selector::selectBlock(Block& block) {
@@ -94,7 +62,8 @@ void Selector::selectBlock(Block& block) {
   };
   block.instructions.first = static_cast<uint32_t>(instructions.size());
   for (const NodeId id : llvm::reverse(nodes)) {
-    if (!isUsed(id) && !hasEffect(node(id).op, OpInfo::kRequired)) continue;
+    if (facts_[id].isShared || (!isUsed(id) && !hasEffect(node(id).op, OpInfo::kRequired)))
+      continue;
     epoch_ = facts_[id].epoch;
     line_ = node(id).line;
     if (node(id).op == Op::CheckNull && foldNullCheck(id, block)) continue;
@@ -149,7 +118,13 @@ void Selector::select(NodeId id, Block& block) {
       addEdgeArguments(block);
       break;
     case Op::Branch:
+      if (sharedArithmetic_.covers(region_)) sharedResult_ = sharedArithmetic_[region_];
       selectBranch(current.in[0]);
+      sharedResult_ = NodeId::None;
+      addEdgeArguments(block);
+      break;
+    case Op::JumpTable:
+      selectTableJump(inputs(id)[0]);
       addEdgeArguments(block);
       break;
     case Op::Return: {
@@ -165,9 +140,75 @@ void Selector::select(NodeId id, Block& block) {
     case Op::Trunc:
       emit(CommonOpcode::Copy, widthOf(current.type)).def(id).use(current.in[0]);
       break;
+    case Op::Encode:
+    case Op::Decode: return selectRecoding(id);
+    case Op::Cmp:
+    case Op::Same:
+    case Op::GcTest:
+    case Op::AddOverflows:
+    case Op::SubOverflows:
+    case Op::MulOverflows: return selectSet(id);
+    case Op::Select: return selectSelect(id);
+    case Op::GcFlag:
+    case Op::GcState:
+    case Op::LoadRaw: return selectLoad(id);
+    case Op::StoreRaw: return selectStore(id);
+    case Op::FillRaw: return selectFill(id);
+    case Op::CopyRaw: return selectCopy(id);
+    case Op::CasRaw: return selectCompareExchange(id);
+    case Op::XchgRaw:
+    case Op::FetchAddRaw:
+    case Op::FetchAndRaw:
+    case Op::FetchOrRaw:
+    case Op::FetchXorRaw: return selectUpdate(id);
+    case Op::Publish:
+    case Op::Acquire:
+    case Op::Release:
+    case Op::Fence: return selectFence(current.op);
+    case Op::And:
+    case Op::Shr:
+    case Op::Sar:
+    case Op::Sext:
+      if (const auto extension = extensionAt(id)) return selectExtension(id, *extension);
+      return selectArithmetic(id);
     default:
-      if (!selectLinkage(id)) selectNode(id);
+      if (isCheck(current.op)) return selectCheck(id);
+      if (!selectLinkage(id)) selectArithmetic(id);
   }
+}
+
+// `sext`, a mask of low bits, or a shift left and back.
+std::optional<Selector::Extension> Selector::extensionAt(NodeId id) const {
+  const Node& n = node(id);
+  Extension found{n.in[0], 32, n.op == Op::Sext || n.op == Op::Sar};
+  if (n.op == Op::Sext) {
+    const bool mayNest = node(n.in[0]).op == Op::Sar && isLocal(n.in[0]);
+    if (const auto inner = mayNest ? extensionAt(n.in[0]) : std::nullopt) return inner;
+  } else {
+    const auto constant = static_cast<uint64_t>(constantOf(n.in[1]).value_or(0));
+    if (n.op == Op::And) {
+      found.bits = llvm::isMask_64(constant) ? std::popcount(constant) : 0;
+    } else {
+      const Node& left = node(n.in[0]);
+      if (left.op != Op::Shl || !isLocal(n.in[0]) ||
+          !node(left.in[1]).isConstant(static_cast<int64_t>(constant))) {
+        return std::nullopt;
+      }
+      found.value = left.in[0];
+      found.bits = bitsOf(id) - (static_cast<unsigned>(constant) & (bitsOf(id) - 1));
+    }
+    if (found.bits < 8 || found.bits >= bitsOf(id) || !std::has_single_bit(found.bits))
+      return std::nullopt;
+  }
+  if (node(found.value).op == Op::Trunc && isLocal(found.value))
+    found.value = node(found.value).in[0];
+  return found;
+}
+
+void Selector::emitConversion(AnyOpcode opcode, NodeId id) {
+  const Node& n = node(id);
+  emit(opcode.number, n.type).def(id).use(n.in[0])->immediate =
+      static_cast<int64_t>(node(n.in[0]).type);
 }
 
 void Selector::selectParameters() {
@@ -188,13 +229,13 @@ void Selector::selectParameters() {
   }
 }
 
-void Selector::addEdgeArguments(Block& block) {
+void Selector::addEdgeArguments(const Block& block) {
   const Emitted terminator(*this);
-  for (uint32_t i = 0; i < block.successorCount; ++i) {
-    const Edge edge = function_[block.region].successors[i];
-    block.successorStorage[i].firstArgument = static_cast<uint32_t>(machine_.operands.size());
-    for (const NodeId phi : function_[edge.region].phis) {
-      terminator.add(inputs(phi)[edge.index], Role::Argument);
+  for (const uint32_t edge : block.successors.indices()) {
+    Successor& successor = machine_.successors[edge];
+    successor.firstArgument = static_cast<uint32_t>(machine_.operands.size());
+    for (const NodeId phi : function_[machine_.blocks[successor.block].region].phis) {
+      terminator.add(inputs(phi)[phiInputs_[edge]], Role::Argument);
     }
   }
 }
@@ -242,86 +283,8 @@ Type Selector::widthOf(Type type) const {
 
 bool Selector::canRepeat(NodeId condition) const {
   const Op op = node(condition).op;
-  return op == Op::Cmp || op == Op::GcTest || (op == Op::Same && canFold(condition));
-}
-
-Type Selector::memoryType(NodeId access) const {
-  const Node& n = node(access);
-  if (!isRawAccess(n.op) || n.storage == Type::Bool) return Type::U8;
-  return kSmallIntegers.contains(n.storage) ? n.storage : arithmeticType(n.storage);
-}
-
-int32_t Selector::displacementOf(NodeId access) const {
-  const Node& n = node(access);
-  if (isRawAccess(n.op)) return static_cast<int32_t>(n.immediate);
-  const ThreadLayout& thread = model().thread;
-  return n.op == Op::GcState ? *thread.state : *thread.flags[std::countr_zero(n.mask())];
-}
-
-void Selector::addBase(Emitted emitted, NodeId base, Role role) const {
-  emitted->hasBase = true;
-  if (base == NodeId::None || node(base).op == Op::Thread) {
-    emitted.reserved(convention_.thread);
-  } else {
-    emitted.add(base, role);
-  }
-}
-
-void Selector::addIndex(Emitted emitted, NodeId index, unsigned shift, Role role) {
-  emitted->hasIndex = true;
-  emitted->indexShift = static_cast<uint8_t>(shift);
-  emitted.add(index, role);
-}
-
-std::optional<uint16_t> Selector::shortFillBytes(NodeId fill, uint32_t widestStore) const {
-  const Node& count = node(inputs(fill)[2]);
-  const unsigned shift = model().rawSizeShiftOf(node(fill).storage);
-  const uint64_t most = (kMostInlineStores * widestStore) >> shift;
-  if (count.op != Op::Const || static_cast<uint64_t>(count.immediate) > most) return std::nullopt;
-  const int64_t bytes = count.immediate << shift;
-  if (!llvm::isInt<32>(node(fill).immediate + bytes)) return std::nullopt;
-  return static_cast<uint16_t>(bytes);
-}
-
-Selector::Emitted Selector::emitShortFill(AnyOpcode opcode, NodeId fill, uint16_t bytes) {
-  const Emitted emitted = emit(opcode.number, memoryType(fill));
-  emitted->byteCount = bytes;
-  const NodeId value = inputs(fill)[1];
-  if (node(value).op != Op::Const) return emitted.use(value);
-  return emitted.immediate(static_cast<int64_t>(
-      repeated(node(value).immediate, model().rawSizeShiftOf(node(fill).storage))));
-}
-
-void Selector::selectFillCall(NodeId fill, ValueId to, AnyOpcode bitcast, RegisterSet destroyed) {
-  const NodeId value = inputs(fill)[1];
-  if (!isFloat(node(value).type)) return selectStubCall(fill, to, valueOf(value), destroyed);
-  const ValueId bits = newValue();
-  emit(bitcast.number, widthOf(node(value).type)).add({bits, Role::Def}).use(value);
-  selectStubCall(fill, to, bits, destroyed);
-}
-
-// The addresses are no references, but no safepoint lies between them and the call.
-void Selector::selectCopyCall(NodeId copy, AnyOpcode address, RegisterSet destroyed) {
-  const auto addressAt = [&](size_t base) {
-    const ValueId result = newValue();
-    const Emitted sum = emit(address.number, Type::I64).add({result, Role::Def});
-    addBase(sum, inputs(copy)[base], Role::Use);
-    addIndex(sum, inputs(copy)[base + 1], 0, Role::Use);
-    return result;
-  };
-  const ValueId from = addressAt(0);
-  selectStubCall(copy, addressAt(2), from, destroyed);
-}
-
-void Selector::selectStubCall(NodeId id, ValueId to, ValueId second, RegisterSet destroyed) {
-  const bool fills = node(id).op == Op::FillRaw;
-  const auto& arguments = convention_.generalArguments;
-  const Emitted call = emit(fills ? CommonOpcode::CallFill : CommonOpcode::CallCopy)
-                           .immediate(model().rawSizeShiftOf(node(id).storage))
-                           .add({to, Role::Use, arguments[0], true})
-                           .add({second, Role::Use, arguments[1], true})
-                           .use(inputs(id)[fills ? 2 : 4], arguments[2]);
-  for (const Register reg : destroyed) call.clobber(reg);
+  return op == Op::Cmp || op == Op::GcTest || isOverflowTest(op) ||
+         (op == Op::Same && canFold(condition));
 }
 
 }  // namespace weir::backend

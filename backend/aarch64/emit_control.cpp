@@ -136,6 +136,20 @@ void ArmEmitter::emitBranch(const Instruction& instruction, bool negate, Label t
   as_.jumpIfBit(general(0), instruction.indexShift, code == kBitIsSet, target);
 }
 
+// The table is a row of jumps, which reach further than an address of data would.
+void ArmEmitter::emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) {
+  constexpr int64_t kInstructionsBeforeTable = 3;
+  start(instruction);
+  const a64::Register entry = wide(kScratch);
+  as_.adr(entry, kInstructionsBeforeTable * kInstructionSize);
+  as_.add(entry, entry, a64::Operand(general(0), a64::UXTW, a64::kInstructionSizeLog2));
+  as_.br(entry);
+  for (const Label target : targets) {
+    as_.makeRoom();
+    as_.jump(target);
+  }
+}
+
 void ArmEmitter::transferSlot(Transfer transfer, Register reg, ValueId value) {
   as_.transferWord(transfer, reg, int64_t{frameSize_} + slotOffset(value));
 }

@@ -70,6 +70,34 @@ void ArmEmitter::emitExchange() {
   as_.jumpIfZero(failed, false, retry);
 }
 
+void ArmEmitter::emitUpdate() {
+  const auto op = static_cast<Op>(current_->condition);
+  const a64::MemOperand slot(address());
+  const a64::Register old = general(0);
+  const a64::Register value = general(1);
+  const a64::Register scratch = sized(kScratch, bits());
+  if (cpu().has(CpuFeature::Lse)) {
+    switch (op) {
+      case Op::Add: return as_.ldaddal(value, old, slot);
+      case Op::And: as_.mvn(scratch, value); return as_.ldclral(scratch, old, slot);
+      case Op::Or: return as_.ldsetal(value, old, slot);
+      default: return as_.ldeoral(value, old, slot);
+    }
+  }
+  const a64::Register failed = sized(reg(2), 32);
+  const Label retry = newLabel();
+  bind(retry);
+  as_.ldaxr(old, slot);
+  switch (op) {
+    case Op::Add: as_.add(scratch, old, value); break;
+    case Op::And: as_.and_(scratch, old, value); break;
+    case Op::Or: as_.orr(scratch, old, value); break;
+    default: as_.eor(scratch, old, value);
+  }
+  as_.stlxr(failed, scratch, slot);
+  as_.jumpIfZero(failed, false, retry);
+}
+
 void ArmEmitter::emitCompareExchange() {
   const a64::MemOperand slot(address());
   const a64::Register found = sized(kScratch, bits());

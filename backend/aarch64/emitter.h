@@ -20,6 +20,7 @@ class ArmEmitter final : public Emitter {
   void alignLoop() override;
   void emitJump(Label target) override { as_.jump(target); }
   void emitBranch(const Instruction& instruction, bool negate, Label target) override;
+  void emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) override;
   void emitMove(const Move& move, bool keepFlags) override;
   void emitUnlinkedCall() override;
   void emitInstruction(const Instruction& instruction) override;
@@ -38,6 +39,8 @@ class ArmEmitter final : public Emitter {
   void emitIntegerOperation();
   void emitFloatOperation();
   void emitShift();
+  void emitCheckedProduct();
+  void emitPopcount();
   void emitConversion();
   void emitRecoding();
   void emitComparison();
@@ -49,6 +52,7 @@ class ArmEmitter final : public Emitter {
   void emitAddress();
   void emitStubCall(Symbol::Kind kind);
   void emitExchange();
+  void emitUpdate();
   void emitCompareExchange();
   /// The memory operand without its displacement, in `spare` if it has an index.
   a64::Register indexedBase(Register spare);

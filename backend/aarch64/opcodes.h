@@ -11,15 +11,23 @@ enum class Opcode : uint8_t {
   // def, use, flexible. Add and Sub take floats too.
   Add = kFirstTargetOpcode,
   Sub,
+  AddWithFlags,
+  SubWithFlags,
   And,
   AndNot,
   Or,
   Xor,
   // def, use, use.
   Mul,
+  MulWithFlags,  // They say "not equal" if it overflows.
   MulHigh,
+  UMulHigh,
   Div,
   Rem,
+  UDiv,
+  URem,
+  Min,  // Of floats.
+  Max,
   // def, use, use, and what the product is added to or taken from.
   MulAdd,
   MulSub,
@@ -27,11 +35,21 @@ enum class Opcode : uint8_t {
   Shl,
   Shr,
   Sar,
+  Rotr,
   // def, use.
   ExtractBits,  // `immediate` of them, from bit `indexShift`.
   Neg,
   Not,
-  SignExtend,
+  SignExtend,  // From `immediate` bits.
+  Clz,
+  Ctz,
+  Popcount,
+  Bswap,
+  Abs,  // Of a float.
+  Sqrt,
+  Floor,
+  Ceil,
+  Nearest,
   Bitcast,
   Convert,  // `immediate` is the Type converted from.
   // def, use, and the heap's base if it has one; `immediate` then says whether null needs care.
@@ -44,12 +62,14 @@ enum class Opcode : uint8_t {
   // One or two uses, then memory.
   Store,
   StorePair,
-  Exchange,         // def, use, memory.
+  Exchange,  // def, use, memory.
+  Update,    // Likewise, with a temporary unless there is LSE. `condition` is the Op to apply.
   CompareExchange,  // expected, value, memory. Sets the flags.
   ShortFill,        // A use or an immediate, repeated over `byteCount` bytes of memory.
   Address,          // def, memory.
   OrderStores,
   OrderLoads,
+  OrderAll,
   // use, flexible. Set the flags.
   Compare,
   Test,
@@ -68,6 +88,7 @@ enum ConditionCode : uint8_t {
   kAboveOrEqual = 2,
   kBelow = 3,
   kNegative = 4,
+  kOverflow = 6,
   kAbove = 8,
   kBelowOrEqual = 9,
   kGreaterOrEqual = 10,

@@ -23,7 +23,7 @@ ArmSelector::ArmSelector(const Module& module, const Function& function, const C
                          const Schedule& schedule, Cpu cpu)
     : Selector(module, function, cfg, schedule, kConvention, cpu) {}
 
-void ArmSelector::selectNode(NodeId id) {
+void ArmSelector::selectArithmetic(NodeId id) {
   const Node& n = node(id);
   switch (n.op) {
     case Op::Add:
@@ -41,40 +41,27 @@ void ArmSelector::selectNode(NodeId id) {
     case Op::Sar: return selectShift(id, Opcode::Sar);
     case Op::Neg: return selectPlain(id, Opcode::Neg);
     case Op::Bitcast: return selectPlain(id, Opcode::Bitcast);
-    case Op::Sext: return selectSignExtension(id);
-    case Op::Convert:
-      emit(Opcode::Convert, n.type).def(id).use(n.in[0])->immediate =
-          static_cast<int64_t>(node(n.in[0]).type);
-      return;
-    case Op::Encode: return selectRecoding(id, Opcode::Encode);
-    case Op::Decode: return selectRecoding(id, Opcode::Decode);
-    case Op::Cmp:
-    case Op::Same:
-    case Op::GcTest: return selectSet(id);
-    case Op::Select: return selectSelect(id);
-    case Op::GcFlag:
-    case Op::GcState:
-    case Op::LoadRaw: return selectLoad(id);
-    case Op::StoreRaw: return selectStore(id);
-    case Op::CopyRaw: return selectCopyCall(id, Opcode::Address, kDestroyedByCopy);
-    case Op::FillRaw: return selectFill(id);
-    case Op::CasRaw:
-    case Op::XchgRaw: return selectAtomic(id);
-    case Op::Publish: emit(Opcode::OrderStores); return;
-    case Op::Acquire: emit(Opcode::OrderLoads); return;
-    default:
-      if (!isCheck(n.op)) llvm_unreachable("expansion leaves no other opcode");
-      selectCheck(id);
+    case Op::UMulHigh: return selectPlain(id, Opcode::UMulHigh);
+    case Op::UDiv: return selectPlain(id, Opcode::UDiv);
+    case Op::URem: return selectPlain(id, Opcode::URem);
+    case Op::Rotr: return selectShift(id, Opcode::Rotr);
+    case Op::Min: return selectPlain(id, Opcode::Min);
+    case Op::Max: return selectPlain(id, Opcode::Max);
+    case Op::Abs: return selectPlain(id, Opcode::Abs);
+    case Op::Sqrt: return selectPlain(id, Opcode::Sqrt);
+    case Op::Floor: return selectPlain(id, Opcode::Floor);
+    case Op::Ceil: return selectPlain(id, Opcode::Ceil);
+    case Op::Nearest: return selectPlain(id, Opcode::Nearest);
+    case Op::Clz: return selectPlain(id, Opcode::Clz);
+    case Op::Ctz: return selectPlain(id, Opcode::Ctz);
+    case Op::Popcount: return selectPlain(id, Opcode::Popcount);
+    case Op::Bswap: return selectPlain(id, Opcode::Bswap);
+    case Op::Convert: return emitConversion(Opcode::Convert, id);
+    default: llvm_unreachable("expansion leaves no other opcode");
   }
 }
 
 // Operands.
-
-std::optional<int64_t> ArmSelector::constantOf(NodeId id) const {
-  const Node& n = node(id);
-  if (n.op != Op::Const || isFloat(n.type)) return std::nullopt;
-  return n.immediate;
-}
 
 ArmSelector::Modified ArmSelector::modified(NodeId id, bool mayExtend) const {
   const Node& n = node(id);
@@ -108,17 +95,46 @@ void ArmSelector::selectPlain(NodeId id, Opcode opcode) {
   for (const NodeId input : inputs(id)) emitted.use(input);
 }
 
-void ArmSelector::selectFlexible(NodeId id, Opcode opcode) {
+void ArmSelector::selectFlexible(NodeId id, Opcode opcode, ValueId result) {
   const Node& n = node(id);
-  const bool mayExtend = opcode == Opcode::Add || opcode == Opcode::Sub;
+  const bool mayExtend = opcode <= Opcode::SubWithFlags;
   NodeId left = n.in[0];
   NodeId right = n.in[1];
   if (isCommutative(n.op) && modified(right, mayExtend).value == right &&
       modified(left, mayExtend).value != left) {
     std::swap(left, right);
   }
-  addModified(emit(opcode, widthOf(n.type)).def(id).use(withoutAddressOf(left)),
-              modified(right, mayExtend));
+  addModified(
+      emit(opcode, widthOf(node(left).type)).add({result, Role::Def}).use(withoutAddressOf(left)),
+      modified(right, mayExtend));
+}
+
+bool ArmSelector::addsImmediate(NodeId id, Opcode opcode, Opcode opposite, ValueId result) {
+  const Node& n = node(id);
+  const std::optional<int64_t> value = constantOf(n.in[1]);
+  if (!value || !llvm::isInt<32>(*value) || !Encodings::IsImmAddSub(std::abs(*value))) return false;
+  emit(*value >= 0 ? opcode : opposite, widthOf(node(n.in[0]).type))
+      .add({result, Role::Def})
+      .use(n.in[0])
+      .immediate(std::abs(*value));
+  return true;
+}
+
+uint8_t ArmSelector::testOverflow(NodeId id) {
+  const Node& n = node(id);
+  const ValueId result = resultOfOverflowTest();
+  if (n.op == Op::MulOverflows) {
+    emit(Opcode::MulWithFlags, node(n.in[0]).type)
+        .add({result, Role::Def})
+        .use(n.in[0])
+        .use(n.in[1]);
+    return kNotEqual;
+  }
+  Opcode opcode = Opcode::AddWithFlags;
+  Opcode opposite = Opcode::SubWithFlags;
+  if (n.op == Op::SubOverflows) std::swap(opcode, opposite);
+  if (!addsImmediate(id, opcode, opposite, result)) selectFlexible(id, opcode, result);
+  return kOverflow;
 }
 
 void ArmSelector::selectAddOrSub(NodeId id) {
@@ -129,14 +145,7 @@ void ArmSelector::selectAddOrSub(NodeId id) {
   if (isFloat(n.type)) return selectPlain(id, opcode);
   const Type type = widthOf(n.type);
 
-  if (const auto value = constantOf(n.in[1]);
-      value && llvm::isInt<32>(*value) && Encodings::IsImmAddSub(std::abs(*value))) {
-    emit(isAdd == (*value >= 0) ? Opcode::Add : Opcode::Sub, type)
-        .def(id)
-        .use(n.in[0])
-        .immediate(std::abs(*value));
-    return;
-  }
+  if (addsImmediate(id, opcode, isAdd ? Opcode::Sub : Opcode::Add, valueOf(id))) return;
   for (const unsigned side : {1U, 0U}) {
     if (!isFoldable(n.in[side], Op::Mul) || (side == 0 && !isAdd)) continue;
     const Node& product = node(n.in[side]);
@@ -147,7 +156,7 @@ void ArmSelector::selectAddOrSub(NodeId id) {
         .use(n.in[1 - side]);
     return;
   }
-  selectFlexible(id, opcode);
+  selectFlexible(id, opcode, valueOf(id));
 }
 
 // x * (2^k + 1) is x + (x << k).
@@ -181,7 +190,7 @@ void ArmSelector::selectLogical(NodeId id, Opcode opcode) {
       return;
     }
   }
-  selectFlexible(id, opcode);
+  selectFlexible(id, opcode, valueOf(id));
 }
 
 // (x >> k) & (2^n - 1), where all n bits come from x.
@@ -204,7 +213,21 @@ void ArmSelector::selectShift(NodeId id, Opcode opcode) {
   emit(opcode, n.type).def(id).use(withoutAddressOf(n.in[0])).immediate(*count & (bitsOf(id) - 1));
 }
 
-void ArmSelector::selectRecoding(NodeId id, Opcode opcode) {
+void ArmSelector::selectExtension(NodeId id, Extension extension) {
+  const auto [value, bits, isSigned] = extension;
+  if (node(id).op == Op::And && selectBitField(id, llvm::maskTrailingOnes<uint64_t>(bits))) return;
+  if (isSigned && bits == 32 && node(value).op == Op::LoadRaw && memoryType(value) == Type::I32 &&
+      canFold(value) && !isUsed(value)) {
+    return addMemory(emit(Opcode::LoadSigned, Type::I32).def(id), value);
+  }
+  emit(isSigned ? Opcode::SignExtend : Opcode::ExtractBits, node(id).type)
+      .def(id)
+      .use(value)
+      .immediate(bits);
+}
+
+void ArmSelector::selectRecoding(NodeId id) {
+  const Opcode opcode = node(id).op == Op::Encode ? Opcode::Encode : Opcode::Decode;
   const Emitted emitted = emit(opcode).def(id).use(node(id).in[0]);
   if (model().refs.mode != RefMode::Based) return;
   emitted.add({heapBase(), Role::Use}).immediate(isNonNull(id) ? 0 : 1);

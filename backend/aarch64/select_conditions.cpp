@@ -1,4 +1,3 @@
-#include <array>
 #include <bit>
 #include <cstdlib>
 #include <utility>
@@ -7,19 +6,10 @@
 #include <llvm/Support/MathExtras.h>
 
 #include "backend/aarch64/selector.h"
+#include "backend/condition_codes.h"
 #include "ir/graph/evaluate.h"
 
 namespace weir::backend::aarch64 {
-namespace {
-
-uint8_t codeOf(Condition condition) {
-  constexpr std::array kCodes = {kEqual,   kNotEqual,    kLess,  kGreaterOrEqual,
-                                 kGreater, kLessOrEqual, kBelow, kAboveOrEqual,
-                                 kAbove,   kBelowOrEqual};
-  return kCodes[static_cast<size_t>(condition)];
-}
-
-}  // namespace
 
 ArmSelector::Comparison ArmSelector::comparisonOf(NodeId condition) const {
   return canRepeat(condition) ? comparisonMadeBy(condition) : Comparison{Condition::Ne, condition};
@@ -27,6 +17,7 @@ ArmSelector::Comparison ArmSelector::comparisonOf(NodeId condition) const {
 
 ArmSelector::Comparison ArmSelector::comparisonMadeBy(NodeId id) const {
   const Node& n = node(id);
+  if (isOverflowTest(n.op)) return {.condition = Condition::Ne, .left = id, .isOverflow = true};
   if (n.op == Op::GcTest) return {Condition::Ne, n.in[0], NodeId::None, n.mask()};
   return {n.op == Op::Same ? Condition::Eq : n.condition(), n.in[0], n.in[1]};
 }
@@ -44,7 +35,8 @@ ArmSelector::Comparison ArmSelector::simplified(Comparison comparison) const {
 }
 
 uint8_t ArmSelector::setFlags(Comparison comparison) {
-  auto [condition, left, right, mask] = simplified(comparison);
+  const auto [condition, left, right, mask, isOverflow] = simplified(comparison);
+  if (isOverflow) return testOverflow(left);
   if (isFloat(node(left).type)) return compareFloats(comparison);
   const Type type = widthOf(node(left).type);
   const std::optional<int64_t> value = right == NodeId::None ? 0 : constantOf(right);
@@ -58,7 +50,7 @@ uint8_t ArmSelector::setFlags(Comparison comparison) {
   } else {
     addModified(emit(Opcode::Compare, type).use(left), modified(right, true));
   }
-  return codeOf(condition);
+  return codeOf<ConditionCode>(condition);
 }
 
 // An unordered result reads as "less" and as "above", so the tests for less use other codes.
@@ -67,12 +59,12 @@ uint8_t ArmSelector::compareFloats(Comparison comparison) {
   node(comparison.right).isConstant(0) ? compare.immediate(0) : compare.use(comparison.right);
   if (comparison.condition == Condition::Lt) return kNegative;
   return comparison.condition == Condition::Le ? uint8_t{kBelowOrEqual}
-                                               : codeOf(comparison.condition);
+                                               : codeOf<ConditionCode>(comparison.condition);
 }
 
 // A test for zero, for one bit or for the sign is a jump by itself.
 Selector::Emitted ArmSelector::jumpIf(CommonOpcode opcode, Comparison comparison) {
-  const auto [condition, left, right, mask] = simplified(comparison);
+  const auto [condition, left, right, mask, isOverflow] = simplified(comparison);
   const auto direct = [this, opcode, value = left](ConditionCode code, unsigned bit) {
     const Emitted jump = emit(opcode, widthOf(node(value).type)).use(value);
     jump->condition = code;
@@ -82,7 +74,7 @@ Selector::Emitted ArmSelector::jumpIf(CommonOpcode opcode, Comparison comparison
   if (std::has_single_bit(mask)) {
     return direct(condition == Condition::Eq ? kBitIsClear : kBitIsSet, std::countr_zero(mask));
   }
-  if (mask == 0 && right == NodeId::None) {
+  if (mask == 0 && right == NodeId::None && !isOverflow) {
     switch (condition) {
       case Condition::Eq:
       case Condition::Ule: return direct(kIsZero, 0);
@@ -99,6 +91,10 @@ Selector::Emitted ArmSelector::jumpIf(CommonOpcode opcode, Comparison comparison
 
 void ArmSelector::selectBranch(NodeId condition) {
   jumpIf(CommonOpcode::Branch, comparisonOf(condition));
+}
+
+void ArmSelector::selectTableJump(NodeId index) {
+  emit(CommonOpcode::JumpTable, Type::I32).use(index);
 }
 
 void ArmSelector::selectCheck(NodeId id) {

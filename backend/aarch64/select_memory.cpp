@@ -13,23 +13,10 @@
 
 namespace weir::backend::aarch64 {
 
-void ArmSelector::addMemory(Emitted emitted, NodeId access, Role role) {
-  const Node& n = node(access);
-  emitted->accessesMemory = !emitted->is(Opcode::Address);
-  emitted->displacement = displacementOf(access);
-  if (!isRawAccess(n.op)) return addBase(emitted, NodeId::None, role);
-  const NodeId base = withoutNoOps(inputs(access)[0]);
-  if (n.hasRawIndex()) {
-    addBase(emitted, base, role);
-    addIndex(emitted, inputs(access).back(), n.indexShift(), role);
-  } else if (node(base).op == Op::Decode && !isUsed(base) &&
-             (hasOneUse(base) || (model().refs.mode == RefMode::Based && !isNonNull(base)))) {
-    // What is accessed is not null, so one instruction decodes it, and takes no register.
-    if (model().refs.mode == RefMode::Based) emitted.add({heapBase(), role})->hasBase = true;
-    addIndex(emitted, node(base).in[0], RefEncoding::kShift, role);
-  } else {
-    addBase(emitted, base, role);
-  }
+// Each access then takes one more instruction, but the address takes no register.
+bool ArmSelector::shouldFoldDecode(NodeId decode) {
+  return !isUsed(decode) &&
+         (hasOneUse(decode) || (model().refs.mode == RefMode::Based && !isNonNull(decode)));
 }
 
 // A float's zero comes from the zero register, like any other.
@@ -70,15 +57,6 @@ void ArmSelector::selectLoad(NodeId id) {
   addMemory(emit(Opcode::Load, memoryType(id)).def(id), id);
 }
 
-void ArmSelector::selectSignExtension(NodeId id) {
-  const NodeId source = node(id).in[0];
-  if (node(source).op == Op::LoadRaw && memoryType(source) == Type::I32 && canFold(source) &&
-      !isUsed(source)) {
-    return addMemory(emit(Opcode::LoadSigned, Type::I32).def(id), source);
-  }
-  selectPlain(id, Opcode::SignExtend);
-}
-
 void ArmSelector::selectStore(NodeId id) {
   if (std::exchange(paired_, NodeId::None) != NodeId::None) return;
   const Type type = transferredType(id);
@@ -98,21 +76,37 @@ void ArmSelector::selectFill(NodeId id) {
     if (*bytes != 0) addMemory(emitShortFill(Opcode::ShortFill, id, *bytes), id);
     return;
   }
-  const ValueId address = newValue();
-  addMemory(emit(Opcode::Address, Type::I64).add({address, Role::Def}), id);
-  selectFillCall(id, address, Opcode::Bitcast, kDestroyedByFill);
+  selectFillCall(id, Opcode::Address, Opcode::Bitcast, kDestroyedByFill);
 }
 
-void ArmSelector::selectAtomic(NodeId id) {
+void ArmSelector::selectCopy(NodeId id) { selectCopyCall(id, Opcode::Address, kDestroyedByCopy); }
+
+void ArmSelector::selectCompareExchange(NodeId id) {
   const llvm::ArrayRef<NodeId> in = inputs(id);
-  if (node(id).op == Op::XchgRaw) {
-    // An exclusive loop reads its operands again after it has written the result.
-    const Role role = cpu().has(CpuFeature::Lse) ? Role::Use : Role::LateUse;
-    return addMemory(useOrZero(emit(Opcode::Exchange, memoryType(id)).def(id), in[1], role), id,
-                     role);
-  }
   addMemory(useOrZero(useOrZero(emit(Opcode::CompareExchange, memoryType(id)), in[1]), in[2]), id);
   if (isUsed(id)) emit(Opcode::Set).def(id).when(kEqual);
+}
+
+// Even an unused result has a register: with the zero register, the load would not acquire.
+void ArmSelector::selectUpdate(NodeId id) {
+  const bool isExchange = node(id).op == Op::XchgRaw;
+  const bool loops = !cpu().has(CpuFeature::Lse);
+  // An exclusive loop reads its operands again after it has written the result.
+  const Role role = loops ? Role::LateUse : Role::Use;
+  const Emitted update =
+      emit(isExchange ? Opcode::Exchange : Opcode::Update, memoryType(id)).def(id);
+  useOrZero(update, inputs(id)[1], role);
+  if (!isExchange) update->condition = static_cast<uint8_t>(updateOf(node(id).op));
+  if (!isExchange && loops) update.temporary();
+  addMemory(update, id, role);
+}
+
+void ArmSelector::selectFence(Op op) {
+  if (op == Op::Publish) {
+    emit(Opcode::OrderStores);
+  } else {
+    emit(op == Op::Acquire ? Opcode::OrderLoads : Opcode::OrderAll);
+  }
 }
 
 }  // namespace weir::backend::aarch64

@@ -28,13 +28,26 @@ class ArmSelector final : public Selector {
     NodeId left;
     NodeId right = NodeId::None;
     uint64_t mask = 0;
+    bool isOverflow = false;  // Instead of all that, `left` is an overflow test to make.
   };
 
-  void selectNode(NodeId id) override;
+  void selectArithmetic(NodeId id) override;
+  void selectExtension(NodeId id, Extension extension) override;
+  void selectRecoding(NodeId id) override;
+  void selectLoad(NodeId id) override;
+  void selectStore(NodeId id) override;
+  void selectFill(NodeId id) override;
+  void selectCopy(NodeId id) override;
+  void selectCompareExchange(NodeId id) override;
+  void selectUpdate(NodeId id) override;
+  void selectFence(Op op) override;
+  void selectSet(NodeId id) override;
+  void selectSelect(NodeId id) override;
+  void selectCheck(NodeId id) override;
   void selectBranch(NodeId condition) override;
+  void selectTableJump(NodeId index) override;
+  bool shouldFoldDecode(NodeId decode) override;
 
-  std::optional<int64_t> constantOf(NodeId id) const;
-  unsigned bitsOf(NodeId id) const { return widthOf(node(id).type) == Type::I64 ? 64 : 32; }
   /// Whether the node is an `op` that its only user can compute at no cost to a hotter block.
   bool isFoldable(NodeId id, Op op) const { return node(id).op == op && isLocal(id); }
   Modified modified(NodeId id, bool mayExtend) const;
@@ -42,34 +55,27 @@ class ArmSelector final : public Selector {
   Emitted useOrZero(Emitted emitted, NodeId id, Role role = Role::Use) const;
 
   void selectPlain(NodeId id, Opcode opcode);
-  void selectFlexible(NodeId id, Opcode opcode);
+  void selectFlexible(NodeId id, Opcode opcode, ValueId result);
+  /// Emits an addition or a subtraction of a constant that fits the instruction, if this is one.
+  bool addsImmediate(NodeId id, Opcode opcode, Opcode opposite, ValueId result);
   void selectAddOrSub(NodeId id);
   void selectMultiply(NodeId id);
   void selectLogical(NodeId id, Opcode opcode);
   bool selectBitField(NodeId id, uint64_t mask);
   void selectShift(NodeId id, Opcode opcode);
-  void selectRecoding(NodeId id, Opcode opcode);
 
-  void addMemory(Emitted emitted, NodeId access, Role role = Role::Use);
   Type transferredType(NodeId access) const;
   /// The access just before this one, if one instruction can do both.
   NodeId partnerOf(NodeId access) const;
-  void selectLoad(NodeId id);
-  void selectSignExtension(NodeId id);
-  void selectStore(NodeId id);
-  void selectFill(NodeId id);
-  void selectAtomic(NodeId id);
 
   Comparison comparisonOf(NodeId condition) const;
   Comparison comparisonMadeBy(NodeId id) const;
   Comparison simplified(Comparison comparison) const;
   /// Emits what sets the flags, and returns the code that means true.
   uint8_t setFlags(Comparison comparison);
+  uint8_t testOverflow(NodeId id);
   uint8_t compareFloats(Comparison comparison);
   Emitted jumpIf(CommonOpcode opcode, Comparison comparison);
-  void selectSet(NodeId id);
-  void selectSelect(NodeId id);
-  void selectCheck(NodeId id);
 
   /// The later access of the pair whose earlier access is selected next.
   NodeId paired_ = NodeId::None;

@@ -105,9 +105,19 @@ void SimulatedCore::runAtomic(const Instruction* instruction) {
   const unsigned source = instruction->GetRs();
   const unsigned target = instruction->GetRt();
   if (instruction->Mask(a64::AtomicMemoryFMask) == a64::AtomicMemoryFixed) {
-    if (const uint32_t op = instruction->Mask(a64::AtomicMemoryMask);
-        op == a64::SWPAL_w || op == a64::SWPAL_x) {
-      return WriteRegister(target, word.exchange(ReadRegister<Word>(source)));
+    const auto operand = ReadRegister<Word>(source);
+    switch (instruction->Mask(a64::AtomicMemoryMask)) {
+      case a64::SWPAL_w:
+      case a64::SWPAL_x: return WriteRegister(target, word.exchange(operand));
+      case a64::LDADDAL_w:
+      case a64::LDADDAL_x: return WriteRegister(target, word.fetch_add(operand));
+      case a64::LDCLRAL_w:
+      case a64::LDCLRAL_x: return WriteRegister(target, word.fetch_and(~operand));
+      case a64::LDSETAL_w:
+      case a64::LDSETAL_x: return WriteRegister(target, word.fetch_or(operand));
+      case a64::LDEORAL_w:
+      case a64::LDEORAL_x: return WriteRegister(target, word.fetch_xor(operand));
+      default: break;
     }
   } else {
     switch (instruction->Mask(a64::LoadStoreExclusiveMask)) {

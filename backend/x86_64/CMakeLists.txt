@@ -7,12 +7,17 @@ weir_library(weir_x86_64
     copy_stubs.cpp
     cpu.cpp
     decode.cpp
+    emit_bits.cpp
     emit_control.cpp
     emit_fill.cpp
+    emit_floats.cpp
+    emit_memory.cpp
     emit_operations.cpp
     fill_stores.cpp
     fill_stubs.cpp
     select.cpp
+    select_conditions.cpp
+    select_memory.cpp
     stubs.cpp
     target.cpp
   DEPENDS weir_backend)

@@ -30,6 +30,28 @@ void Assembler::loadLiteral(const Xbyak::Xmm& to, uint64_t bits) {
   literalUses_.push_back({{rawOffset(), gapCount()}, bits});
 }
 
+void Assembler::loadTableAddress(const Xbyak::Reg64& to, llvm::ArrayRef<Label> targets) {
+  lea(to, ptr[rip]);
+  tableUses_.push_back({{rawOffset(), gapCount()}, targets.vec()});
+}
+
+void Assembler::pointAt(std::vector<uint8_t>& bytes, Place end, size_t data) const {
+  const uint32_t offset = offsetOf(end);
+  llvm::support::endian::write32le(&bytes[offset - 4], static_cast<uint32_t>(data - offset));
+}
+
+void Assembler::appendTables(std::vector<uint8_t>& bytes) const {
+  for (const TableUse& use : tableUses_) {
+    const auto start = static_cast<uint32_t>(llvm::alignTo(bytes.size(), kTableEntrySize));
+    bytes.resize(start + (use.targets.size() * kTableEntrySize));
+    for (size_t i = 0; i < use.targets.size(); ++i) {
+      llvm::support::endian::write32le(&bytes[start + (i * kTableEntrySize)],
+                                       offsetOf(use.targets[i]) - start);
+    }
+    pointAt(bytes, use.end, start);
+  }
+}
+
 void Assembler::appendLiterals(std::vector<uint8_t>& bytes) const {
   std::map<uint64_t, size_t> offsets;
   for (const LiteralUse& use : literalUses_) {
@@ -39,8 +61,7 @@ void Assembler::appendLiterals(std::vector<uint8_t>& bytes) const {
       bytes.resize(entry->second + kWordSize);
       llvm::support::endian::write64le(&bytes[entry->second], use.bits);
     }
-    const uint32_t end = offsetOf(use.end);
-    llvm::support::endian::write32le(&bytes[end - 4], static_cast<uint32_t>(entry->second - end));
+    pointAt(bytes, use.end, entry->second);
   }
 }
 
@@ -104,6 +125,7 @@ std::vector<uint8_t> Assembler::finish() {
   }
   std::memcpy(bytes.data() + copied + growth_.back(), getCode() + copied, getSize() - copied);
   appendLiterals(bytes);
+  appendTables(bytes);
   return bytes;
 }
 

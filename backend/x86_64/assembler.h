@@ -32,6 +32,8 @@ struct BufferAllocator : Xbyak::Allocator {
 /// its buffer, and finish() weaves them in once all distances are known.
 class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
  public:
+  static constexpr int kTableEntrySize = 4;
+
   explicit Assembler(size_t expectedSize) : CodeGenerator(expectedSize, Xbyak::AutoGrow, this) {}
 
   void bind(Label label) { labels_.grownTo(label) = {rawOffset(), gapCount()}; }
@@ -40,6 +42,8 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
   void alignLoop();
   /// Loads 64 bits from a pool that finish() puts after the code.
   void loadLiteral(const Xbyak::Xmm& to, uint64_t bits);
+  /// Likewise after the code: a table of the distances from its own start to each of `targets`.
+  void loadTableAddress(const Xbyak::Reg64& to, llvm::ArrayRef<Label> targets);
 
   std::vector<uint8_t> finish();
   uint32_t offsetOf(Label label) const { return offsetOf(labels_[label]); }
@@ -61,6 +65,10 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
     Place end;  // Of the instruction.
     uint64_t bits;
   };
+  struct TableUse {
+    Place end;
+    std::vector<Label> targets;
+  };
 
   uint32_t rawOffset() const { return static_cast<uint32_t>(getSize()); }
   uint32_t gapCount() const { return static_cast<uint32_t>(gaps_.size()); }
@@ -68,11 +76,15 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
   void measure(bool isFinal);
   void shortenJumps();
   void appendLiterals(std::vector<uint8_t>& bytes) const;
+  void appendTables(std::vector<uint8_t>& bytes) const;
+  /// Completes the rip-relative operand of the instruction that ends at `end`.
+  void pointAt(std::vector<uint8_t>& bytes, Place end, size_t data) const;
   void writeGap(const Gap& gap, uint8_t* at, uint32_t offset);
 
   IdVector<Label, Place> labels_;
   std::vector<Gap> gaps_;
   std::vector<LiteralUse> literalUses_;
+  std::vector<TableUse> tableUses_;
   std::vector<uint32_t> growth_;  // The total size of the gaps before each.
 };
 

@@ -10,6 +10,10 @@ Cpu detectCpu() {
   static const Cpu kDetected = [] {
     const Host host;
     Cpu cpu;
+    cpu.set(CpuFeature::Sse41, host.has(Host::tSSE41));
+    cpu.set(CpuFeature::Popcnt, host.has(Host::tPOPCNT));
+    cpu.set(CpuFeature::Lzcnt, host.has(Host::tLZCNT));
+    cpu.set(CpuFeature::Bmi1, host.has(Host::tBMI1));
     cpu.set(CpuFeature::Avx2, host.has(Host::tAVX2));
     // Intel's processors from before AVX-VNNI slow down when they use the whole register.
     cpu.set(CpuFeature::Avx512, host.has(Host::tAVX512BW) && host.has(Host::tAVX512VL) &&

@@ -104,6 +104,17 @@ void X86Emitter::emitBranch(const Instruction& instruction, bool negate, Label t
   jumpIf(instruction.condition ^ (negate ? 1U : 0U), target);
 }
 
+void X86Emitter::emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) {
+  operands_ = function().operandsOf(instruction);
+  const Xbyak::Reg64 table = wide(reg(1));
+  const Xbyak::Reg64 target = wide(reg(2));
+  as_.loadTableAddress(table, targets);
+  as_.movsxd(target, Xbyak::util::dword[table + wide(reg(0)) * Assembler::kTableEntrySize]);
+  as_.add(target, table);
+  as_.jmp(target);
+  noteTable(targets);
+}
+
 void X86Emitter::jumpIf(uint8_t condition, Label target) {
   if (condition == kFloatEqual) {
     const Label unordered = newLabel();

@@ -6,8 +6,9 @@
 
 namespace weir::backend::x86_64 {
 
-/// Frames, calls, moves and jumps are in emit_control.cpp, fills in emit_fill.cpp, and all else in
-/// emit_operations.cpp.
+/// Frames, calls, moves and jumps are in emit_control.cpp, accesses in emit_memory.cpp, fills in
+/// emit_fill.cpp, shifts and bit counts in emit_bits.cpp, floats in emit_floats.cpp, and all else
+/// in emit_operations.cpp.
 class X86Emitter final : public Emitter {
  public:
   X86Emitter(const GcModel& model, const MachineFunction& function, const Allocation& allocation,
@@ -25,6 +26,7 @@ class X86Emitter final : public Emitter {
   void alignLoop() override { as_.alignLoop(); }
   void emitJump(Label target) override { as_.jumpIf(kAlways, target); }
   void emitBranch(const Instruction& instruction, bool negate, Label target) override;
+  void emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) override;
   void emitMove(const Move& move, bool keepFlags) override;
   void emitUnlinkedCall() override;
   void emitInstruction(const Instruction& instruction) override;
@@ -45,17 +47,25 @@ class X86Emitter final : public Emitter {
 
   void emitOperation();
   void emitBinary();
-  void emitIntegerBinary(const Xbyak::Reg& result, const Xbyak::Operand& source);
   void emitWithImmediate();
   void emitFloatBinary(const Xbyak::Xmm& result, const Xbyak::Operand& source);
+  void emitFloatExtreme(const Xbyak::Xmm& result, const Xbyak::Operand& source);
+  void compareFloats(const Xbyak::Xmm& left, const Xbyak::Operand& right);
+  void emitSignChange();
+  void emitRounding();
+  void emitRoundingThroughInteger();
+  void emitSquareRoot();
   void emitShift();
+  void emitZeroCount();
+  void emitPopcount();
   void emitDivision();
-  void emitNegation();
   void emitConversion();
   void emitFloatToInteger(Type from);
   void emitRecoding();
   void emitLoad();
   void emitStore();
+  void emitUpdate();
+  void emitUpdateInLoop();
   void emitShortFill();
   void emitMaskedFill();
   void emitLongFill(const LongFill& fill);
@@ -74,7 +84,24 @@ class X86Emitter final : public Emitter {
   Xbyak::Address memory() const;
   /// Calls `emit` with the register, slot or memory that starts at this operand.
   template <typename Emit>
-  void withSource(size_t operand, Emit emit) const;
+  void withSource(size_t operand, Emit emit) const {
+    if (current_->hasAddress()) return emit(memory());
+    if (reg(operand) == Register::None) {
+      return emit(Xbyak::Address(bits(), false, inFrame(slotOffset(operands_[operand].value))));
+    }
+    return isFloat(current_->type) ? emit(xmm(operand)) : emit(general(operand));
+  }
+  /// The two-address form of Add, Sub, And, Or or Xor. `source` is an operand or an immediate.
+  template <typename Source>
+  void combine(Op op, const Xbyak::Operand& to, const Source& source) {
+    switch (op) {
+      case Op::Add: return as_.add(to, source);
+      case Op::Sub: return as_.sub(to, source);
+      case Op::And: return as_.and_(to, source);
+      case Op::Or: return as_.or_(to, source);
+      default: return as_.xor_(to, source);
+    }
+  }
 
   const GcModel& model_;
   Assembler as_;

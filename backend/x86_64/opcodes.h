@@ -9,26 +9,40 @@ namespace weir::backend::x86_64 {
 enum class Opcode : uint8_t {
   // def, use, source; on floats too, where that makes sense.
   Add = kFirstTargetOpcode,
+  AddWithFlags,  // Never becomes a `lea`.
   Sub,
   Mul,
   And,
   Or,
   Xor,
   FloatDiv,
+  Min,  // Of floats.
+  Max,
   // def, use, then an immediate or a count, which is in rcx without BMI2.
   Shl,
   Shr,
   Sar,
+  Rotr,  // Its count is always in rcx.
   // def, the left operand in rax, the right one.
   Div,
   Rem,
+  UDiv,  // Either result, by the register of the def.
   MulHigh,
+  UMulHigh,
   // def, source.
   Neg,
-  SignExtend,
-  Load,  // `type` is that of the memory.
+  Abs,  // Of a float.
+  Sqrt,
+  Bswap,
+  SignExtend,  // From `type` to 64 bits.
+  Load,        // `type` is that of the source.
   Lea,
   Bitcast,
+  // def, use, and temporaries on a processor that lacks the instruction.
+  Clz,
+  Ctz,
+  Popcount,
+  Round,  // `condition` is a Rounding.
   // def, use; `immediate` is the Type converted from.
   Convert,
   // def, use, and the heap's base if it has one. The use is a late one if null needs care.
@@ -36,9 +50,13 @@ enum class Opcode : uint8_t {
   Decode,
   // A use or an immediate, then memory.
   Store,
-  ShortFill,        // Likewise, over `byteCount` bytes. The immediate is repeated over 64 bits.
-  MaskedFill,       // value, count, two temporaries, memory. Keeps all other registers.
-  Exchange,         // def, use, memory.
+  ShortFill,     // Likewise, over `byteCount` bytes. The immediate is repeated over 64 bits.
+  MaskedFill,    // value, count, two temporaries, memory. Keeps all other registers.
+  Exchange,      // def, use, memory.
+  ExchangeAdd,   // Likewise.
+  Update,        // A use or an immediate, then memory. `condition` is the Op to apply.
+  UpdateInLoop,  // def in rax, a temporary, use, memory. `condition` likewise.
+  Fence,
   CompareExchange,  // expected in rax, value, memory. Sets the flags.
   // use and source, or memory and immediate. Set the flags.
   Compare,
@@ -48,9 +66,13 @@ enum class Opcode : uint8_t {
   Select,  // def, the value if true, the value if false.
 };
 
+/// As `roundsd` numbers them.
+enum class Rounding : uint8_t { Nearest, Down, Up };
+
 /// The hardware's condition codes, and two for floats that also test the parity flag. The low bit
 /// negates.
 enum ConditionCode : uint8_t {
+  kOverflow = 0,
   kNoOverflow = 1,
   kBelow = 2,
   kAboveOrEqual = 3,

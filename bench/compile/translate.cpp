@@ -53,7 +53,7 @@ class Translator {
  private:
   struct Blocks {
     llvm::BasicBlock* first;
-    std::array<llvm::BasicBlock*, 2> exits;  // For each successor. A check splits a region.
+    llvm::SmallVector<llvm::BasicBlock*, 2> exits;  // For each successor. A check splits a region.
   };
 
   llvm::Type* typeOf(Type type) {
@@ -140,7 +140,10 @@ class Translator {
       case Op::GcState:
         return builder_.CreateZExt(loadThreadByte(*model_.thread.state), builder_.getInt32Ty());
       case Op::GcTest: return builder_.CreateIsNotNull(builder_.CreateAnd(in[0], node.mask()));
-      case Op::Publish: return builder_.CreateFence(llvm::AtomicOrdering::Release);
+      case Op::Publish:
+      case Op::Release: return builder_.CreateFence(llvm::AtomicOrdering::Release);
+      case Op::Acquire: return builder_.CreateFence(llvm::AtomicOrdering::Acquire);
+      case Op::Fence: return builder_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
       case Op::Same: return builder_.CreateICmpEQ(in[0], in[1]);
       case Op::Cmp: return compare(node.condition(), in[0], in[1]);
       case Op::Select: return builder_.CreateSelect(in[0], in[1], in[2]);
@@ -166,7 +169,20 @@ class Translator {
 
   Value* unary(const Node& node, Value* input) {
     llvm::Type* type = typeOf(node.type);
+    const auto intrinsic = [&](auto id) { return builder_.CreateUnaryIntrinsic(id, input); };
     switch (node.op) {
+      case Op::Abs: return intrinsic(llvm::Intrinsic::fabs);
+      case Op::Sqrt: return intrinsic(llvm::Intrinsic::sqrt);
+      case Op::Floor: return intrinsic(llvm::Intrinsic::floor);
+      case Op::Ceil: return intrinsic(llvm::Intrinsic::ceil);
+      case Op::Nearest: return intrinsic(llvm::Intrinsic::roundeven);
+      case Op::Popcount: return intrinsic(llvm::Intrinsic::ctpop);
+      case Op::Bswap: return intrinsic(llvm::Intrinsic::bswap);
+      case Op::Clz:
+      case Op::Ctz:
+        return builder_.CreateBinaryIntrinsic(
+            node.op == Op::Clz ? llvm::Intrinsic::ctlz : llvm::Intrinsic::cttz, input,
+            builder_.getFalse());
       case Op::Neg:
         return isFloat(node.type) ? builder_.CreateFNeg(input) : builder_.CreateNeg(input);
       case Op::Sext: return builder_.CreateSExt(input, type);
@@ -195,6 +211,9 @@ class Translator {
       return builder_.CreateBinOp(operation, left,
                                   builder_.CreateAnd(count, bitWidth(node.type) - 1));
     };
+    const auto overflows = [&](auto id) {
+      return builder_.CreateExtractValue(builder_.CreateBinaryIntrinsic(id, left, right), 1);
+    };
     if (node.type == Type::Ptr) {
       return builder_.CreatePtrAdd(left, node.op == Op::Sub ? builder_.CreateNeg(right) : right);
     }
@@ -210,10 +229,30 @@ class Translator {
       case Op::Shl: return shift(Shl);
       case Op::Shr: return shift(LShr);
       case Op::Sar: return shift(AShr);
+      case Op::Rotr:
+        return builder_.CreateIntrinsic(
+            left->getType(), llvm::Intrinsic::fshr,
+            {left, left, builder_.CreateZExtOrTrunc(right, left->getType())});
+      case Op::Min: return builder_.CreateMinimum(left, right);
+      case Op::Max: return builder_.CreateMaximum(left, right);
+      case Op::AddOverflows: return overflows(llvm::Intrinsic::sadd_with_overflow);
+      case Op::SubOverflows: return overflows(llvm::Intrinsic::ssub_with_overflow);
+      case Op::MulOverflows: return overflows(llvm::Intrinsic::smul_with_overflow);
+      case Op::MulHigh:
+      case Op::UMulHigh: return upperHalfOfProduct(left, right, node.op == Op::MulHigh);
+      case Op::UDiv: return builder_.CreateUDiv(left, right);
+      case Op::URem: return builder_.CreateURem(left, right);
       case Op::Div:
       case Op::Rem: return divide(node.op == Op::Div ? SDiv : SRem, left, right);
       default: unsupported(node);
     }
+  }
+
+  Value* upperHalfOfProduct(Value* left, Value* right, bool isSigned) {
+    llvm::Type* wide = builder_.getInt128Ty();
+    Value* product = builder_.CreateMul(builder_.CreateIntCast(left, wide, isSigned),
+                                        builder_.CreateIntCast(right, wide, isSigned));
+    return builder_.CreateTrunc(builder_.CreateLShr(product, 64), left->getType());
   }
 
   // LLVM leaves the least integer over -1 undefined, so that becomes its negation over 1.
@@ -241,6 +280,9 @@ class Translator {
       return type->isIntegerTy() ? builder_.CreateIntCast(value, type, isSigned) : value;
     };
     constexpr auto kOrder = llvm::AtomicOrdering::SequentiallyConsistent;
+    const auto update = [&](llvm::AtomicRMWInst::BinOp operation) {
+      return builder_.CreateAtomicRMW(operation, address, in[1], {}, kOrder);
+    };
     switch (node.op) {
       case Op::LoadRaw: {
         const bool isPoll = in[0] == thread_ && node.storage == Type::U8;
@@ -250,8 +292,11 @@ class Translator {
       case Op::CasRaw:
         return builder_.CreateExtractValue(
             builder_.CreateAtomicCmpXchg(address, in[1], in[2], {}, kOrder, kOrder), 1);
-      case Op::XchgRaw:
-        return builder_.CreateAtomicRMW(llvm::AtomicRMWInst::Xchg, address, in[1], {}, kOrder);
+      case Op::XchgRaw: return update(llvm::AtomicRMWInst::Xchg);
+      case Op::FetchAddRaw: return update(llvm::AtomicRMWInst::Add);
+      case Op::FetchAndRaw: return update(llvm::AtomicRMWInst::And);
+      case Op::FetchOrRaw: return update(llvm::AtomicRMWInst::Or);
+      case Op::FetchXorRaw: return update(llvm::AtomicRMWInst::Xor);
       case Op::FillRaw:
         if (const auto* value = llvm::dyn_cast<llvm::Constant>(in[1]);
             value == nullptr || !value->isNullValue()) {
@@ -291,7 +336,9 @@ class Translator {
     if (node.op == Op::Return) return builder_.CreateRet(in.empty() ? nullptr : in[0]);
     const llvm::ArrayRef<Edge> successors = (*function_)[node.control].successors;
     auto& exits = blocks_[node.control].exits;
-    exits.fill(builder_.GetInsertBlock());
+    if (successors.empty()) unsupported(node);
+    exits.assign(successors.size(), builder_.GetInsertBlock());
+    if (node.op == Op::JumpTable) return jumpThroughTable(node, in[0]);
     llvm::BasicBlock* first = blocks_[successors[0].region].first;
     if (node.op == Op::Jump) return builder_.CreateBr(first);
 
@@ -307,6 +354,19 @@ class Translator {
           llvm::MDBuilder(target_.getContext()).createBranchWeights(taken, kTotalWeight - taken);
     }
     return builder_.CreateCondBr(in[0], first, second, weights);
+  }
+
+  // Each edge has a block, as a phi cannot tell two edges from one block apart.
+  Value* jumpThroughTable(const Node& node, Value* index) {
+    llvm::BasicBlock* outside = newBlock();
+    llvm::IRBuilder<>(outside).CreateUnreachable();
+    llvm::SwitchInst* table = builder_.CreateSwitch(index, outside);
+    for (const auto [entry, edge] : llvm::enumerate((*function_)[node.control].successors)) {
+      llvm::BasicBlock* exit = blocks_[node.control].exits[entry] = newBlock();
+      llvm::BranchInst::Create(blocks_[edge.region].first, exit);
+      table->addCase(builder_.getInt32(static_cast<uint32_t>(entry)), exit);
+    }
+    return table;
   }
 
   [[noreturn]] static void unsupported(const Node& node) {

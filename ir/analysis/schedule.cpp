@@ -103,6 +103,10 @@ class Scheduler {
       }
       uint32_t earliest = 1;
       for (const NodeId input : node.in) earliest = std::max(earliest, placements_[input].earliest);
+      if (isOverflowTest(node.op)) {
+        placements_[node.in[0]].feedsOverflowTest = placements_[node.in[1]].feedsOverflowTest =
+            true;
+      }
       placements_[id].earliest = earliest;
       placements_[id].isFloating = true;
       order_.push_back(id);
@@ -118,7 +122,9 @@ class Scheduler {
   }
 
   // Back ends fuse a comparison into its user, so moving one gains nothing.
-  static bool isComparison(Op op) { return op == Op::Cmp || op == Op::GcTest; }
+  static bool isComparison(Op op) {
+    return op == Op::Cmp || op == Op::GcTest || isOverflowTest(op);
+  }
 
   bool consumesFreshValue(NodeId id) const {
     const Node& node = function_[id];
@@ -126,8 +132,9 @@ class Scheduler {
     if (isComparison(node.op) || node.op == Op::Decode) return false;
     return llvm::any_of(node.in, [&](NodeId input) {
       const Placement& source = placements_[input];
-      return source.isEager && source.earliest == placements_[id].earliest &&
-             source.uses <= kMostUsesOfFreshValue;
+      // Arithmetic waits for its overflow test, which can compute it.
+      return source.isEager && !source.feedsOverflowTest &&
+             source.earliest == placements_[id].earliest && source.uses <= kMostUsesOfFreshValue;
     });
   }
 

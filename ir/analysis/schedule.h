@@ -7,6 +7,8 @@
 
 namespace weir {
 
+constexpr bool isOverflowTest(Op op) { return op >= Op::AddOverflows && op <= Op::UMulOverflows; }
+
 /// Global code motion: a region and a place in it for each pure node that is used. The graph is
 /// not changed, and the result depends only on its shape and frequencies, never on node ids.
 class Schedule {
@@ -30,9 +32,10 @@ class Schedule {
     RegionId region = RegionId::None;
     uint32_t earliest = 0;  // The first slot where the value can exist; 0 until visited.
     uint32_t slot = UINT32_MAX;
-    uint32_t uses : 30 = 0;
+    uint32_t uses : 29 = 0;
     bool isFloating : 1 = false;
     bool isEager : 1 = false;
+    bool feedsOverflowTest : 1 = false;
   };
   struct Span {
     uint32_t first = 0;

@@ -35,7 +35,7 @@ Allocation Allocator::run() {
     for (uint32_t at = block().instructions.first; at < block().instructions.end; ++at) {
       allocateInstruction(at);
     }
-    if (block().successorCount != 0) states_[index].exit = file_.saveTo(saved_);
+    if (block().successors.size() != 0) states_[index].exit = file_.saveTo(saved_);
   }
   result_.firstMove.back() = static_cast<uint32_t>(result_.moves.size());
   resolveEdges();

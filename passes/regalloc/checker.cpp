@@ -85,11 +85,11 @@ class Checker {
       runInstruction(state, function_.instructions[position_]);
     }
     --position_;
-    for (uint32_t i = 0; i < block.successorCount; ++i) {
+    for (const uint32_t edge : block.successors.indices()) {
       State next = state;
-      runMoves(next, allocation_.movesOnEdge(index, i));
-      bindPhis(next, block.successorStorage[i]);
-      mergeInto(block.successorStorage[i].block, std::move(next));
+      runMoves(next, allocation_.movesOnEdge(edge));
+      bindPhis(next, function_.successors[edge]);
+      mergeInto(function_.successors[edge].block, std::move(next));
     }
   }
 

@@ -145,7 +145,7 @@ class Analysis {
 
   void scan(uint32_t index) {
     const Block& block = function_.blocks[index];
-    for (const backend::Successor& edge : block.successors()) {
+    for (const backend::Successor& edge : function_.successorsOf(block)) {
       for (const ValueId value : result_.liveInto(edge.block)) insert(value);
       hintAtPhis(edge);
     }
@@ -211,9 +211,10 @@ class Analysis {
   /// An argument is needed no sooner than its phi, so a value that only passes through merges
   /// counts as far away.
   uint32_t whenPhiIsNeeded(uint32_t blockIndex, uint32_t operand, uint32_t at) const {
-    const llvm::ArrayRef<backend::Successor> edges = function_.blocks[blockIndex].successors();
-    const backend::Successor& edge =
-        operand >= edges.back().firstArgument ? edges.back() : edges.front();
+    const llvm::ArrayRef<backend::Successor> edges =
+        function_.successorsOf(function_.blocks[blockIndex]);
+    const backend::Successor& edge = *std::prev(
+        std::ranges::upper_bound(edges, operand, {}, &backend::Successor::firstArgument));
     const ValueId phi =
         function_.phis[function_.blocks[edge.block].phis.first + operand - edge.firstArgument];
     if (edge.block > blockIndex) return values_[phi].nextUse;

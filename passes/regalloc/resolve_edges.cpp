@@ -4,7 +4,7 @@
 namespace weir::regalloc {
 
 void Allocator::resolveEdges() {
-  result_.edgeMoves.resize(function_.blocks.size() * 2);
+  result_.edgeMoves.resize(function_.successors.size());
   for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
     const Block& target = function_.blocks[index];
     if (!needsEdgeMoves(target)) continue;
@@ -13,8 +13,7 @@ void Allocator::resolveEdges() {
       if (edge.block == states_[index].copiedFrom) continue;
       const auto first = static_cast<uint32_t>(result_.moves.size());
       resolveEdge(edge, index);
-      result_.edgeMoves[(size_t{edge.block} * 2) + edge.successor] = {
-          first, static_cast<uint32_t>(result_.moves.size())};
+      result_.edgeMoves[edge.edge] = {first, static_cast<uint32_t>(result_.moves.size())};
     }
   }
 }

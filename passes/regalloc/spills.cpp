@@ -44,13 +44,12 @@ class SpillPlacer {
         spills_[move.to.home].storeFrequency += frequency;
       }
     };
-    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
-      const Block& block = function_.blocks[index];
+    for (const Block& block : function_.blocks) {
       const Span own{allocation_.firstMove[block.instructions.first],
                      allocation_.firstMove[block.instructions.end]};
       weigh(own.of(allocation_.moves), block.frequency);
-      for (uint32_t i = 0; i < block.successorCount; ++i) {
-        weigh(allocation_.movesOnEdge(index, i), block.successorStorage[i].frequency);
+      for (const uint32_t edge : block.successors.indices()) {
+        weigh(allocation_.movesOnEdge(edge), function_.successors[edge].frequency);
       }
     }
   }

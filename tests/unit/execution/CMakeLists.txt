@@ -4,8 +4,11 @@ weir_unit_test(execution_test
   SOURCES
     arithmetic_test.cpp
     engine_test.cpp
+    jump_table_test.cpp
     live_values_test.cpp
+    operations.cpp
     reach_test.cpp
+    selection_test.cpp
     stack_map_test.cpp
     threads_test.cpp
   DEPENDS weir_test_session)

@@ -7,54 +7,10 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "tests/unit/support/session.h"
+#include "tests/unit/execution/operations.h"
 
 namespace weir::test {
 namespace {
-
-using Strings = std::vector<std::string>;
-
-struct Instruction {
-  std::string opcode;
-  Strings operandTypes;
-  std::string resultType;
-  std::string use = "return %r";  // What becomes of its result.
-};
-
-/// A function whose operands are parameters, but for those whose bit is set in `constants`.
-std::string wrap(const Instruction& instruction, const Strings& operands, unsigned constants,
-                 std::string_view name) {
-  Strings parameters;
-  Strings inputs;
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const std::string& type = instruction.operandTypes[i];
-    parameters.push_back(fmt::format("%p{}: {}", i, type));
-    inputs.push_back((constants >> i & 1U) != 0 ? fmt::format("const.{} {}", type, operands[i])
-                                                : fmt::format("%p{}", i));
-  }
-  return fmt::format("func @{}({}) -> {} {{\n%r = {} {}\n{}\n}}\n", name,
-                     fmt::join(parameters, ", "), instruction.resultType, instruction.opcode,
-                     fmt::join(inputs, ", "), instruction.use);
-}
-
-// The bits of a computed NaN are not specified.
-std::string plainNan(const std::string& result) {
-  return result.starts_with("nan") ? "nan" : result;
-}
-
-Configuration plain(Form form) {
-  Configuration configuration{.form = form};
-  configuration.runtime.collector = preset::Collector::None;
-  return configuration;
-}
-
-Configurations onEachTarget() {
-  Configurations list;
-  for (const backend::Architecture architecture : runnableArchitectures()) {
-    list.emplace_back(plain(Form::Native)).cpu = defaultCpu(architecture);
-  }
-  return list;
-}
 
 // Each row is: opcode, then each operand and the result as type:literal.
 constexpr std::string_view kKnownResults = R"(
@@ -177,81 +133,6 @@ TEST(Arithmetic, FollowsJavasRules) {
     }
   }
 }
-
-Strings edgeValues(const std::string& type) {
-  if (type == "bool") return {"false", "true"};
-  if (type == "i32") {
-    return {"0", "1",  "-1", "2",   "3",          "-4",        "7",
-            "9", "31", "32", "255", "0x7fffffff", "0x80000000"};
-  }
-  if (type == "i64") {
-    return {"0",
-            "1",
-            "-1",
-            "2",
-            "5",
-            "-8",
-            "63",
-            "64",
-            "0x7fffffff",
-            "0x80000000",
-            "-2147483648",
-            "0xffffffff",
-            "0x100000000",
-            "0x7fffffffffffffff",
-            "0x8000000000000000"};
-  }
-  return {"0.0",   "-0.0", "1.0", "-1.0", "2.0", "-2.5",         "0.1",
-          "1e-40", "3e38", "inf", "-inf", "nan", "2147483648.0", "-9223372036854775808.0"};
-}
-
-std::vector<Strings> edgeOperands(const Strings& types) {
-  std::vector<Strings> lists = {{}};
-  for (const std::string& type : types) {
-    for (const Strings& shorter : std::exchange(lists, {})) {
-      for (const std::string& value : edgeValues(type))
-        lists.emplace_back(shorter).push_back(value);
-    }
-  }
-  return lists;
-}
-
-void expectAgreement(const Instruction& instruction) {
-  const std::vector<Strings> lists = edgeOperands(instruction.operandTypes);
-  const unsigned variants = 1U << instruction.operandTypes.size();
-  // A function depends only on its constant operands, so many calls share one.
-  std::map<std::string, std::string> namesByText;
-  std::string source;
-  const auto functionFor = [&](const Strings& operands, unsigned constants) {
-    const auto [entry, isNew] = namesByText.try_emplace(wrap(instruction, operands, constants, ""),
-                                                        fmt::format("f{}", namesByText.size()));
-    if (isNew) source += wrap(instruction, operands, constants, entry->second);
-    return entry->second;
-  };
-  std::vector<Strings> names;
-  for (const Strings& operands : lists) {
-    Strings& row = names.emplace_back();
-    for (unsigned constants = 0; constants < variants; ++constants) {
-      row.push_back(functionFor(operands, constants));
-    }
-  }
-
-  Session oracle(source, plain(Form::Source));
-  for (const Configuration& configuration : onEachTarget()) {
-    Session native(source, configuration);
-    for (size_t i = 0; i < lists.size(); ++i) {
-      const std::string expected = plainNan(oracle.call(names[i][0], lists[i]));
-      for (unsigned constants = 0; constants < variants; ++constants) {
-        ASSERT_EQ(plainNan(native.call(names[i][constants], lists[i])), expected)
-            << fmt::format("{} with {}\n", configuration.describe(), fmt::join(lists[i], ", "))
-            << wrap(instruction, lists[i], constants, "f");
-      }
-    }
-  }
-}
-
-const Strings kIntegerTypes = {"i32", "i64"};
-const Strings kNumberTypes = {"i32", "i64", "f32", "f64"};
 
 TEST(Arithmetic, CompiledOperationsAgreeWithTheInterpreter) {
   for (const std::string& type : kNumberTypes) {

@@ -64,16 +64,15 @@ TEST_F(RegallocTest, SpillsAroundALoopAndNotInIt) {
   EXPECT_GT(allocation.slotCount, 0U);
   EXPECT_LE(allocation.slotCount, 42U);
   int loopBlocks = 0;
-  for (uint32_t index = 0; index < machine.blocks.size(); ++index) {
-    const backend::Block& block = machine.blocks[index];
+  for (const backend::Block& block : machine.blocks) {
     if (block.frequency < 2) continue;
     ++loopBlocks;
     for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
       EXPECT_TRUE(llvm::none_of(allocation.movesBefore(at), touchesMemory));
     }
-    for (uint32_t i = 0; i < block.successorCount; ++i) {
-      if (block.successors()[i].frequency < 2) continue;
-      EXPECT_TRUE(llvm::none_of(allocation.movesOnEdge(index, i), touchesMemory));
+    for (const uint32_t edge : block.successors.indices()) {
+      if (machine.successors[edge].frequency < 2) continue;
+      EXPECT_TRUE(llvm::none_of(allocation.movesOnEdge(edge), touchesMemory));
     }
   }
   EXPECT_GT(loopBlocks, 0);
@@ -91,9 +90,9 @@ TEST_F(RegallocTest, SpilledValuesCrossBetweenVersionsWithoutCopies) {
   ASSERT_GT(allocation.slotCount, 0U);
   for (uint32_t index = 0; index < machine.blocks.size() && !machine.blocks[index].isCold;
        ++index) {
-    for (uint32_t i = 0; i < machine.blocks[index].successorCount; ++i) {
-      if (machine.blocks[machine.blocks[index].successors()[i].block].isCold) continue;
-      EXPECT_TRUE(llvm::none_of(allocation.movesOnEdge(index, i), touchesMemory));
+    for (const uint32_t edge : machine.blocks[index].successors.indices()) {
+      if (machine.blocks[machine.successors[edge].block].isCold) continue;
+      EXPECT_TRUE(llvm::none_of(allocation.movesOnEdge(edge), touchesMemory));
     }
   }
 }
