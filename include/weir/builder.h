@@ -135,8 +135,8 @@ class WEIR_API Builder {
   Value emit(Op op, Field field, List<Value> operands, Checks checks = Checks::On);
   /// On a struct: `emit(Op::Init, node, {memory})`.
   Value emit(Op op, Struct type, List<Value> operands);
-  /// On raw memory: `emit(Op::FetchAddRaw, Type::I32, {base, 8}, {value})`.
-  Value emit(Op op, Type type, const Address& address, List<Value> operands);
+  /// On raw memory: `emitRaw(Op::FetchAddRaw, Type::I32, {base, 8}, {value})`.
+  Value emitRaw(Op op, Type type, const Address& address, List<Value> operands = {});
 
   Value compare(Condition condition, Value left, Value right);
   Value loadGlobal(Global global);
@@ -169,9 +169,9 @@ class WEIR_API Builder {
   void storeElement(Type element, Value array, Value index, Value value) {
     emit(Op::StoreElem, element, {array, index, value});
   }
-  Value loadRaw(Type type, const Address& at) { return emit(Op::LoadRaw, type, at, {}); }
+  Value loadRaw(Type type, const Address& at) { return emitRaw(Op::LoadRaw, type, at); }
   void storeRaw(Type type, const Address& at, Value value) {
-    emit(Op::StoreRaw, type, at, {value});
+    emitRaw(Op::StoreRaw, type, at, {value});
   }
 
   // Calls and guards. The current block goes on after them.

@@ -39,6 +39,7 @@ struct EngineOptions {
 struct SourcePosition {
   std::string_view function;
   uint32_t line = 0;
+  uintptr_t address = 0;
 };
 
 struct CodeState;
@@ -125,14 +126,17 @@ class WEIR_API Engine {
   /// Freeing the code unbinds the extern.
   absl::Status bind(std::string_view name, const Code& code, Function function);
   absl::Status unbind(std::string_view name);
-  /// What `address @name` gives: a Callee::Compiled target that follows every later binding. It
-  /// lasts as long as the engine.
+  /// What `address @name` gives: a Callee::Compiled target that follows every later binding.
   absl::StatusOr<const void*> externAddress(std::string_view name, List<Type> parameters,
-                                            Type result = Type::Void);
+                                            Type result = Type::Void,
+                                            const ExternOptions& options = {});
 
-  /// The eight bytes of a global, at first zero. They last as long as the engine. A ref is held as
-  /// a plain address.
+  /// The eight bytes of a global, at first zero. A ref is held as a plain address.
   absl::StatusOr<uint64_t*> global(std::string_view name, Type type);
+
+  /// An extern or a global lives while code names it. The engine also keeps one that is bound to a
+  /// C function, or whose address it gave out, until this is called.
+  void release(std::string_view name);
 
   // For the collector. Each thread that they look at is stopped at a safepoint.
 

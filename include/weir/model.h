@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include <absl/status/statusor.h>
@@ -24,9 +21,6 @@ struct PresetOptions {
   /// Lets a fault stand in for a null check, and so lets an engine install a signal handler.
   bool implicitNullChecks = false;
 };
-
-/// The value of each `$name` in a model's text, by its name without the `$`.
-using ModelConstants = std::map<std::string, int64_t, std::less<>>;
 
 /// A heap, a thread and a collector, as the compiler sees them: see docs/models.md.
 class WEIR_API Model {

@@ -67,11 +67,16 @@ struct StructLayout {
   std::vector<FieldLayout> fields;  // The inherited ones first.
 };
 
+enum class Inlining : uint8_t {
+  Default,
+  Never,
+  Preferred,  // Past the usual limits of size and depth.
+};
+
 struct FunctionOptions {
-  bool noInline = false;
-  /// If set, the body serves only for inlining. It gets no code, and the calls of it that remain go
-  /// to this extern, which has the same signature.
-  Extern standsFor{};
+  Inlining inlining = Inlining::Default;
+  /// Only its module may use it, so it gets no code if every call is inlined.
+  bool isPrivate = false;
   /// Reported for a stack overflow on entry.
   uint32_t line = 0;
 };
@@ -97,16 +102,23 @@ struct CompileOptions {
   bool separateBarriers = false;
   /// Runs the verifier after every pass, and the checkers of barriers and of registers.
   bool verify = false;
+  /// Fills in Statistics::barriers, which costs a little time.
+  bool countBarriers = false;
+};
+
+struct BarrierCounts {
+  uint64_t inserted = 0;
+  uint64_t elided = 0;
+  uint64_t coalesced = 0;    // Those that share a test of the GC state.
+  uint64_t sharedTests = 0;  // The tests that they share.
 };
 
 /// What one compile did, over all its functions.
 struct Statistics {
   uint64_t functions = 0;
-  uint64_t barriersInserted = 0;
-  uint64_t barriersElided = 0;
-  uint64_t barriersCoalesced = 0;  // Those that share a test of the GC state.
-  uint64_t codeSize = 0;           // In bytes.
-  uint64_t hotCodeSize = 0;        // The part before each function's cold code.
+  uint64_t codeSize = 0;     // In bytes.
+  uint64_t hotCodeSize = 0;  // The part before each function's cold code.
+  std::optional<BarrierCounts> barriers{};
 };
 
 struct ModuleState;

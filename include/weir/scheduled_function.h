@@ -23,7 +23,7 @@ struct ScheduledNode {
   bool callsHost = false;     // An indirect call of a C function that may reach a safepoint.
   uint32_t line = 0;
   /// A constant (an i32 sign-extended, a float as its bits), a field's offset, a struct's tag, a
-  /// displacement or a mask of GC flags.
+  /// displacement, or the GC flags that a test reads or that guard a barrier.
   int64_t immediate = 0;
   /// The struct, field, function, symbol, barrier or runtime entry that it names.
   std::string name;

@@ -13,6 +13,9 @@
 
 namespace weir {
 
+/// How often a `guard` fails, or a call with `catch` catches something.
+inline constexpr double kRarely = 1.0 / (1 << 16);
+
 struct FrameState {
   uint64_t id;
   llvm::ArrayRef<NodeId> values;

@@ -16,9 +16,6 @@
 namespace weir::text {
 namespace {
 
-/// How often a `guard` fails, or a call with `catch` catches something.
-constexpr double kRarely = 1.0 / (1 << 16);
-
 class BodyReader {
  public:
   BodyReader(TokenStream& tokens, Module& module, const Declarations& declarations,
