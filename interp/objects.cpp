@@ -52,8 +52,8 @@ int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length
     setMemory(memory + model_.objects.arrayDataOffset, length << model_.sizeShiftOf(node.storage),
               kUnzeroedByte);
   }
-  if (node.makesArray()) lengthSlot(model_.objects, memory).store(length);
   headerOf(memory).store(tag);
+  if (node.makesArray()) lengthSlot(model_.objects, memory).store(length);
   return memory;
 }
 
