@@ -14,6 +14,9 @@ struct CallingConvention {
   Register generalResult;
   Register floatResult;
   Register thread;
+  // Two caller-saved registers that hold no argument, and that no linker's veneer touches.
+  Register callee;      // The target of an indirect call, or the cell of an extern.
+  Register stackWords;  // For Stub::CallHost: how many arguments are on the stack.
 
   Register resultOf(Type type) const { return isFloat(type) ? floatResult : generalResult; }
 };
@@ -44,5 +47,33 @@ class ArgumentPlaces {
   uint32_t floats_ = 0;
   uint32_t stackSlots_ = 0;
 };
+
+/// What a value that comes from C must be zero-extended from: U8, I32, or Void if nothing.
+constexpr Type extendedFrom(Type type, unsigned referenceShift) {
+  if (type == Type::Bool) return Type::U8;
+  const bool is32 = type == Type::I32 || (type == Type::Narrow && referenceShift == 2);
+  return is32 ? Type::I32 : Type::Void;
+}
+
+/// The way of an argument through a C entry point, which takes the thread before the others.
+struct ForwardedArgument {
+  ArgumentPlaces::Place from;
+  ArgumentPlaces::Place to;
+  Type extension;  // See extendedFrom().
+};
+
+/// Calls `forward` for each, and gives the number of stack slots that they go to. An argument only
+/// ever takes the register of an earlier one, so none is overwritten before it has moved.
+template <typename Forward>
+uint32_t forwardArguments(const CallingConvention& convention, llvm::ArrayRef<Type> types,
+                          unsigned referenceShift, Forward forward) {
+  ArgumentPlaces from(convention);
+  ArgumentPlaces to(convention);
+  from.next(Type::Ptr);
+  for (const Type type : types) {
+    forward(ForwardedArgument{from.next(type), to.next(type), extendedFrom(type, referenceShift)});
+  }
+  return to.stackSlots();
+}
 
 }  // namespace weir::backend

@@ -38,6 +38,10 @@ class Emitter {
   virtual void emitMove(const Move& move, bool keepFlags) = 0;
   /// A direct call, with any target.
   virtual void emitUnlinkedCall() = 0;
+  /// To the address in CallingConvention::callee.
+  virtual void emitIndirectCall() = 0;
+  /// Puts the return address at the base of the frame, unless it is there.
+  virtual void saveReturnAddress() {}
   /// Any instruction but Jump, Branch, JumpTable and TrapIf.
   virtual void emitInstruction(const Instruction& instruction) = 0;
   /// What instructions have left for after the last block.
@@ -54,12 +58,25 @@ class Emitter {
   /// Tells listings where the indirect jump that was just emitted may go.
   void noteTable(llvm::ArrayRef<Label> targets);
   Label trapLabel(TrapKind kind, uint32_t line);
-  /// Returns a label for the return address.
-  Label call(Symbol symbol);
-  /// For a Call and a CallRuntime, with a stack map if it is a safepoint. `frameSize` is from the
-  /// stack pointer before the call up to the frame's base.
-  void callFunction(const Instruction& instruction, uint32_t frameSize);
-  void callRuntime(const Instruction& instruction, uint32_t frameSize);
+  /// From here on the frame's base is `size` above the stack pointer, and so many words are saved.
+  /// The prologue starts by saying how a call leaves the stack.
+  void describeFrame(uint32_t size, uint32_t savedCount);
+  void resizeFrame(int32_t bytes) { describeFrame(frame_.frameSize + bytes, frame_.savedCount); }
+  uint32_t currentFrameSize() const { return frame_.frameSize; }
+  /// The return address and the saved registers.
+  uint32_t savedWords() const { return 1 + allocation_.usedCalleeSaved.size(); }
+  const Callee& calleeOf(const Instruction& instruction) const {
+    return function_.callees[instruction.immediate];
+  }
+
+  // Each of these emits one call and records its site, with a stack map if it is a safepoint.
+  void call(const Instruction& instruction, Symbol symbol);
+  void callCallee(const Instruction& instruction);
+  void callRuntime(const Instruction& instruction);
+  void callExit(const Instruction& instruction);
+  void callTrap(Trap trap);
+  /// For the instructions that were emitted last.
+  void relocate(Relocation::Kind kind, Symbol symbol);
   bool needsStackCheck(uint32_t frameSize) const {
     return function_.makesCalls || frameSize > kSmallFrame;
   }
@@ -70,7 +87,7 @@ class Emitter {
                                static_cast<int32_t>(allocation_.slots[value]));
   }
   /// The bytes from the frame's base down to the last saved register.
-  uint32_t savedBytes() const { return kWordSize * (1 + allocation_.usedCalleeSaved.size()); }
+  uint32_t savedBytes() const { return kWordSize * savedWords(); }
   /// The bytes of spill slots and outgoing arguments.
   uint32_t localBytes() const {
     return kWordSize * (allocation_.slotCount + function_.outgoingStackArguments);
@@ -100,8 +117,8 @@ class Emitter {
 
   // In emit_calls.cpp.
 
-  /// Records the roots of the instruction being emitted.
-  void addStackMap(Label returnAddress, uint32_t frameSize);
+  Site& addSite(Site::Kind kind, uint32_t line);
+  Site& addCallSite(const Instruction& instruction);
   void emitNullChecked(const Instruction& instruction);
   void emitTraps();
   void finishTables();
@@ -114,6 +131,8 @@ class Emitter {
   std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
   std::vector<Detour> detours_;
   std::vector<std::pair<Label, Trap>> traps_;
+  FrameDescription::Row frame_;  // The one in force.
+  size_t safepointCount_ = 0;
   bool isCopying_ = false;
   uint32_t labelCount_;  // Block i has label i.
 };

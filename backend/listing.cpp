@@ -35,11 +35,12 @@ class Listing {
         fmt::format_to(std::back_inserter(out), "{}:\n", label->second);
       }
       fmt::format_to(std::back_inserter(out), "  {}", instruction.text);
-      const TrapSite* site = returningTo(code_.tables.traps, offset + instruction.size);
-      if (site != nullptr && site->faultsFrom <= offset) {
-        fmt::format_to(std::back_inserter(out), "  ; null check, line {}", site->trap.line);
+      if (const std::string note = noteAt(offset + instruction.size); !note.empty()) {
+        fmt::format_to(std::back_inserter(out), "  ; {}", note);
       }
-      if (const JumpTableSite* table = returningTo(code_.jumpTables, offset + instruction.size)) {
+      if (const auto table = std::ranges::find(code_.jumpTables, offset + instruction.size,
+                                               &JumpTableSite::returnOffset);
+          table != code_.jumpTables.end()) {
         out += "  ; to";
         for (const uint32_t target : table->targets) out += ' ' + labels_[target];
       }
@@ -68,20 +69,38 @@ class Listing {
     return label;
   }
 
+  const Relocation* relocationAt(uint32_t end, Relocation::Kind kind) const {
+    const auto found = std::ranges::lower_bound(code_.relocations, end, {}, &Relocation::end);
+    const bool isThere = found != code_.relocations.end() && found->end == end;
+    return isThere && found->kind == kind ? &*found : nullptr;
+  }
+
   std::string nameOf(uint32_t end, uint32_t target) {
-    const Relocation* call = returningTo(code_.relocations, end);
-    if (call == nullptr) return addLabel(target, "L");
-    if (const TrapSite* site = returningTo(code_.tables.traps, end)) {
-      return fmt::format("trap  ; {}, line {}", nameIn(kTrapNames, site->trap.kind),
-                         site->trap.line);
+    constexpr uint32_t kLoadAfterPage = 4;  // On AArch64.
+    const Relocation* use = relocationAt(end, Relocation::Kind::Call);
+    if (use == nullptr) use = relocationAt(end + kLoadAfterPage, Relocation::Kind::Address);
+    if (use == nullptr) return addLabel(target, "L");
+    Symbol symbol = use->symbol;
+    if (symbol.kind == Symbol::Kind::RuntimeWithFloats) symbol.kind = Symbol::Kind::Runtime;
+    return symbolName(module_, symbol);
+  }
+
+  std::string noteAt(uint32_t end) const {
+    if (const Relocation* address = relocationAt(end, Relocation::Kind::Address)) {
+      return fmt::format("address of {}", symbolName(module_, address->symbol));
     }
-    if (call->symbol.kind == Symbol::Kind::Function) {
-      return module_[static_cast<FunctionId>(call->symbol.index)].name();
+    const Site* site = code_.tables.siteReturningTo(end);
+    if (site == nullptr) return {};
+    switch (site->kind) {
+      case Site::Kind::Fault: return fmt::format("null check, line {}", site->line);
+      case Site::Kind::Trap:
+        return fmt::format("{}, line {}", nameIn(kTrapNames, site->trap), site->line);
+      case Site::Kind::Exit:
+        return fmt::format("{}, line {}", code_.tables.exits[site->detail].frames[0].id,
+                           site->line);
+      case Site::Kind::CatchingCall: return "catches";
+      default: return {};
     }
-    if (call->symbol.kind == Symbol::Kind::Fill || call->symbol.kind == Symbol::Kind::Copy) {
-      return stubName(call->symbol);
-    }
-    return fmt::format("gc.{}", module_.model().entries[call->symbol.index].name);
   }
 
   const Target& target_;
@@ -129,6 +148,25 @@ std::string printStubs(const Target& target, const Stubs& stubs) {
 std::string stubName(Symbol symbol) {
   return fmt::format("{}{}", symbol.kind == Symbol::Kind::Fill ? "fill" : "copy",
                      8U << symbol.index);
+}
+
+std::string symbolName(const Module& module, Symbol symbol) {
+  using Kind = Symbol::Kind;
+  const auto entry = [&] { return module.model().entries[symbol.index].name; };
+  switch (symbol.kind) {
+    case Kind::Function: return module[static_cast<FunctionId>(symbol.index)].name();
+    case Kind::Declared: return module[static_cast<SymbolId>(symbol.index)].name;
+    case Kind::Runtime: return fmt::format("gc.{}", entry());
+    case Kind::RuntimeWithFloats: return fmt::format("gc.{}.floats", entry());
+    case Kind::Fill:
+    case Kind::Copy: return stubName(symbol);
+    case Kind::Stub: return std::string(kStubNames[symbol.index]);
+    case Kind::Remainder: return symbol.index == 0 ? "fmodf" : "fmod";
+    case Kind::Entry: return entry();
+    case Kind::Dispatcher: return "weir_dispatch";
+    case Kind::Context: break;
+  }
+  return "weir_context";
 }
 
 }  // namespace weir::backend

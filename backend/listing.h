@@ -16,4 +16,7 @@ std::string printStubs(const Target& target, const Stubs& stubs);
 /// The name of such a stub, which ends in the bits of its element.
 std::string stubName(Symbol symbol);
 
+/// The name of any symbol. Those of the stubs and the host's may equal a name in the module.
+std::string symbolName(const Module& module, Symbol symbol);
+
 }  // namespace weir::backend

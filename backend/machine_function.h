@@ -7,6 +7,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 
+#include "backend/linkage.h"
 #include "backend/registers.h"
 #include "ir/graph/ids.h"
 #include "weir/types.h"
@@ -61,13 +62,16 @@ enum class CommonOpcode : uint8_t {
   Entry,          // Defines the parameters that arrive in registers.
   LoadArgument,   // def; `immediate` counts the stack arguments.
   StoreArgument,  // use; `immediate` likewise.
-  Call,           // `immediate` is a FunctionId.
-  CallHost,       // `immediate` is the address of a C function.
+  Call,           // `immediate` indexes `callees`; `type` is that of a result to zero-extend.
   CallRuntime,    // uses, then a def; `immediate` is the model's entry. Keeps all registers.
   CallFill,       // Fixed uses and temporaries; `immediate` is log2 of the element's size.
   CallCopy,
-  Copy,    // def, use; of `type`'s width.
-  TrapIf,  // `condition` is the target's; `immediate` is a TrapKind.
+  Address,       // def; `immediate` indexes `callees`, for the symbol.
+  LoadConstant,  // def, memory; `type` is that of the memory.
+  Exit,          // A use of each value that is no constant; `immediate` indexes `exits`.
+  Trap,          // `immediate` is a TrapKind.
+  Copy,          // def, use; of `type`'s width.
+  TrapIf,        // `condition` is the target's; `immediate` is a TrapKind.
   Jump,
   Branch,     // To the first successor if the target's `condition` holds.
   JumpTable,  // An index into its block's `table`, and the target's temporaries.
@@ -154,6 +158,8 @@ struct MachineFunction {
   std::vector<Predecessor> predecessors;
   std::vector<Successor> successors;
   std::vector<uint32_t> tableEdges;
+  std::vector<Callee> callees;
+  std::vector<ExitDescription> exits;
   uint32_t outgoingStackArguments = 0;
   bool makesCalls = false;
   uint32_t line = 0;

@@ -206,7 +206,10 @@ class Selector {
 
   /// False unless the node is a call, names a symbol, or leaves the function without returning.
   bool selectLinkage(NodeId id);
-  void selectCall(NodeId id, CommonOpcode opcode, int64_t callee);
+  void selectCall(NodeId id, std::optional<Symbol> symbol, bool mayBeC);
+  void selectAddress(ValueId result, Symbol symbol);
+  void selectConstantLoad(NodeId id);
+  void selectExit(NodeId id);
   void selectRuntimeCall(NodeId id);
 
   const Module& module_;

@@ -21,6 +21,21 @@ struct DecodedInstruction {
   std::string text;
 };
 
+/// What a simulator must know of the code that it runs, in place of a processor and a kernel.
+class SimulatedCode {
+ public:
+  /// A jump to anywhere else is to a C function of the host.
+  virtual bool contains(uintptr_t address) const = 0;
+  /// The site of the implicit null check whose access is at `pc`, as a return address, or 0.
+  virtual uintptr_t siteFaultingAt(uintptr_t pc) const = 0;
+  virtual uintptr_t addressOf(Stub stub) const = 0;
+  /// For a C function that will return to there. Empty if the arguments all fit the registers.
+  virtual llvm::ArrayRef<Type> argumentTypesAt(uintptr_t returnAddress) const = 0;
+
+ protected:
+  ~SimulatedCode() = default;
+};
+
 /// Runs a target's code on a host of another architecture. Several threads may use it at once.
 class Simulator {
  public:
@@ -29,12 +44,21 @@ class Simulator {
   Simulator& operator=(const Simulator&) = delete;
   virtual ~Simulator() = default;
 
-  /// Runs the stub that enters compiled code. Meanwhile the thread's `stackLimit` refers to the
-  /// simulated stack, except inside the host functions that the code calls. `recover` stands in for
-  /// the signal handler: given an instruction that is about to access null, it says where to go.
-  virtual void enter(const uint8_t* stub, void* thread, Invocation& invocation,
-                     uintptr_t& stackLimit, llvm::function_ref<uintptr_t(uintptr_t)> recover) = 0;
+  /// Runs Stub::Enter. Meanwhile the thread's `stackLimit` refers to the simulated stack, except
+  /// inside the host functions that the code calls.
+  virtual void enter(const SimulatedCode& code, void* thread, Invocation& invocation,
+                     uintptr_t& stackLimit) = 0;
 };
+
+/// How a relocation is completed.
+enum class Patch : uint8_t {
+  Call,
+  Address,  // The instructions make the address.
+  Cell,     // They load it from the address.
+};
+
+/// A veneer leads to a symbol that is out of reach. Its last word is the cell with that address.
+inline constexpr uint32_t kVeneerSize = 24;
 
 /// A target is a few facts about its registers, and these hooks.
 struct Target {
@@ -49,10 +73,13 @@ struct Target {
   Cpu (*detectCpu)();
   MachineFunction (*select)(const Module&, const Function&, const Cfg&, const Schedule&, Cpu);
   ObjectCode (*emit)(const GcModel&, const MachineFunction&, const Allocation&, Cpu);
-  /// `entries` has the function behind each runtime entry of the model.
-  Stubs (*emitStubs)(const GcModel&, llvm::ArrayRef<RuntimeFunction> entries, Cpu);
-  /// Points the call that returns to `returnOffset` at the code `distance` bytes from there.
-  void (*patchCall)(std::span<uint8_t> code, uint32_t returnOffset, int64_t distance);
+  Stubs (*emitStubs)(const GcModel&, Cpu);
+  /// A C entry point for a function with these parameters, which it calls as function 0.
+  ObjectCode (*emitEntryPoint)(const GcModel&, llvm::ArrayRef<Type> parameters);
+  /// Completes the instructions before `end`, which will lie at `address`. False, with nothing
+  /// changed, if `target` is out of reach.
+  bool (*patch)(Patch patch, uint8_t* end, uintptr_t address, uintptr_t target);
+  void (*writeVeneer)(std::span<uint8_t, kVeneerSize> veneer, Symbol symbol, uintptr_t target);
   /// `nameTarget` names where a direct jump or call goes, given the offsets of its end and target.
   DecodedInstruction (*decode)(
       std::span<const uint8_t> code, uint32_t offset,

@@ -2,10 +2,15 @@ weir_library(weir_jit
   SOURCES
     code_map.cpp
     code_memory.cpp
+    dispatch.cpp
     engine.cpp
     frame_walker.cpp
     generate_code.cpp
+    install.cpp
+    invoke.cpp
+    linker.cpp
     null_faults.cpp
+    symbol_table.cpp
     targets.cpp
   DEPENDS weir_passes weir_regalloc Threads::Threads)
 

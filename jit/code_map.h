@@ -2,38 +2,32 @@
 
 #include <map>
 #include <shared_mutex>
-#include <span>
-#include <vector>
 
-#include "backend/object_code.h"
-#include "weir/ref_encoding.h"
+#include "jit/installed_code.h"
 
 namespace weir {
 
-struct InstalledFunction {
-  std::span<const uint8_t> code;
-  uint32_t hotSize;
-  backend::CodeTables tables;
-  std::vector<Type> parameterTypes;
-  Type resultType;
-
-  uintptr_t address() const { return reinterpret_cast<uintptr_t>(code.data()); }
-  /// Both take a return address in this function, and give null if it has no such entry.
-  const backend::StackMap* stackMapAt(uintptr_t returnAddress) const;
-  const backend::TrapSite* trapAt(uintptr_t returnAddress) const;
-};
-
-/// Finds the compiled function that holds a return address. Thread-safe.
+/// Finds the compiled function that holds an address. Thread-safe.
 class CodeMap {
  public:
-  /// The functions of one module, in the order of their addresses.
-  void add(std::span<const InstalledFunction> functions);
-  void remove(std::span<const InstalledFunction> functions);
-  const InstalledFunction* find(uintptr_t returnAddress) const;
+  /// False if it overlaps other code.
+  bool add(const InstalledCode& code);
+  void remove(const InstalledCode& code);
+  const InstalledCode* codeAt(uintptr_t pc) const;
+
+  /// `recent` is for a caller that looks up several addresses while their code cannot be freed: one
+  /// in the same module as the last takes no lock.
+  const InstalledFunction* find(uintptr_t returnAddress, const InstalledCode*& recent) const;
+  const InstalledFunction* find(uintptr_t returnAddress) const {
+    const InstalledCode* none = nullptr;
+    return find(returnAddress, none);
+  }
+  /// The site of the implicit null check whose access is at `pc`, as a return address, or 0.
+  uintptr_t siteFaultingAt(uintptr_t pc) const;
 
  private:
   mutable std::shared_mutex mutex_;
-  std::map<uintptr_t, std::span<const InstalledFunction>> modules_;
+  std::map<uintptr_t, const InstalledCode*> byEnd_;
 };
 
 }  // namespace weir

@@ -19,9 +19,13 @@ absl::StatusOr<std::unique_ptr<CodeMemory>> CodeMemory::create(size_t capacity) 
   if (ftruncate(file, static_cast<off_t>(capacity)) != 0) return failure();
   void* writable = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   if (writable == MAP_FAILED) return failure();
-  void* executable = mmap(nullptr, capacity, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
-  if (executable == MAP_FAILED) {
+  void* executable =
+      mmap(nullptr, capacity + kDataSize, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+  if (executable == MAP_FAILED ||
+      mmap(static_cast<char*>(executable) + capacity, kDataSize, PROT_READ | PROT_WRITE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED) {
     const absl::Status status = failure();
+    if (executable != MAP_FAILED) munmap(executable, capacity + kDataSize);
     munmap(writable, capacity);
     return status;
   }
@@ -36,7 +40,7 @@ CodeMemory::CodeMemory(uint8_t* writable, uint8_t* executable, size_t capacity)
 
 CodeMemory::~CodeMemory() {
   munmap(writable_, capacity_);
-  munmap(executable_, capacity_);
+  munmap(executable_, capacity_ + kDataSize);
 }
 
 void CodeMemory::addFree(size_t offset, size_t size) {
@@ -64,16 +68,20 @@ absl::StatusOr<std::span<const uint8_t>> CodeMemory::allocate(size_t size) {
 }
 
 void CodeMemory::write(std::span<const uint8_t> code, std::span<const uint8_t> bytes) {
+  std::ranges::copy(bytes, writable(code).begin());
+  publish(code.first(bytes.size()));
+}
+
+void CodeMemory::publish(std::span<const uint8_t> code) {
   const auto offset = static_cast<size_t>(code.data() - executable_);
-  std::ranges::copy(bytes, writable_ + offset);
   char* start = reinterpret_cast<char*>(executable_ + offset);
-  __builtin___clear_cache(start, start + bytes.size());
+  __builtin___clear_cache(start, start + code.size());
 #ifdef WEIR_EMULATED_HOST
   // qemu-user ignores cache maintenance, and keeps what it has translated until the executable view
   // itself becomes writable.
   const size_t intoPage = offset % sysconf(_SC_PAGESIZE);
-  mprotect(start - intoPage, intoPage + bytes.size(), PROT_READ | PROT_WRITE | PROT_EXEC);
-  mprotect(start - intoPage, intoPage + bytes.size(), PROT_READ | PROT_EXEC);
+  mprotect(start - intoPage, intoPage + code.size(), PROT_READ | PROT_WRITE | PROT_EXEC);
+  mprotect(start - intoPage, intoPage + code.size(), PROT_READ | PROT_EXEC);
 #endif
 }
 

@@ -16,6 +16,7 @@ namespace weir {
 class CodeMemory {
  public:
   static constexpr size_t kGranule = 64;
+  static constexpr size_t kDataSize = size_t{64} << 20;
 
   static absl::StatusOr<std::unique_ptr<CodeMemory>> create(size_t capacity);
   CodeMemory(const CodeMemory&) = delete;
@@ -25,11 +26,20 @@ class CodeMemory {
   /// A range of the executable view.
   absl::StatusOr<std::span<const uint8_t>> allocate(size_t size);
   void release(std::span<const uint8_t> code);
-  bool contains(uintptr_t address) const {
-    return address - reinterpret_cast<uintptr_t>(executable_) < capacity_;
+  /// With the executable view or the data.
+  bool overlaps(uintptr_t address, size_t size) const {
+    const auto start = reinterpret_cast<uintptr_t>(executable_);
+    return address < start + capacity_ + kDataSize && start < address + size;
   }
-  /// Puts `bytes` at the start of `code`, and makes the processors' instruction caches agree.
+  std::span<uint8_t> writable(std::span<const uint8_t> code) const {
+    return {writable_ + (code.data() - executable_), code.size()};
+  }
+  /// Makes the processors' instruction caches agree with what was written.
+  void publish(std::span<const uint8_t> code);
+  /// Puts `bytes` at the start of `code`, and publishes them.
   void write(std::span<const uint8_t> code, std::span<const uint8_t> bytes);
+  /// Writable memory, at first zero, whose address the code can make without a cell.
+  std::span<uint8_t> data() const { return {executable_ + capacity_, kDataSize}; }
   std::span<const uint8_t> all() const { return {executable_, capacity_}; }
 
  private:

@@ -1,49 +1,57 @@
 #include "jit/engine.h"
 
-#include <algorithm>
+#include <cmath>
 
 #include <fmt/core.h>
-#include <llvm/Support/MathExtras.h>
 
 #include "backend/cpu_models.h"
-#include "ir/graph/evaluate.h"
 #include "ir/name_table.h"
-#include "jit/code_memory.h"
+#include "jit/dispatch.h"
+#include "jit/engine_core.h"
 #include "jit/frame_walker.h"
-#include "jit/generate_code.h"
-#include "jit/null_faults.h"
 #include "jit/targets.h"
 
 namespace weir {
+namespace {
 
-struct Engine::State {
-  const GcModel& model;
-  const backend::Target& target;
-  backend::Cpu cpu;
-  std::unique_ptr<CodeMemory> memory;
-  std::unique_ptr<backend::Simulator> simulator;  // Null if the host runs the code.
-  backend::Stubs stubs;
-  const uint8_t* stubCode;
-  CodeMap codeMap;
+absl::Status installStubs(EngineCore& core) {
+  backend::Stubs& stubs = core.stubs = core.target.emitStubs(core.model, core.cpu);
+  Linker linker(core.target, Linker::Far::Host);
+  linker.add(stubs.bytes, stubs.relocations);
+  const auto memory = core.linkIntoPool(
+      linker, [&](backend::Symbol symbol, uintptr_t) { return core.addressOf(symbol); });
+  if (!memory.ok()) return memory.status();
+  core.stubCode = memory->data();
 
-  FrameAnchor& anchorOf(void* thread) const {
-    return *reinterpret_cast<FrameAnchor*>(static_cast<char*>(thread) + model.thread.anchor);
-  }
-
-  const uint8_t* addressOf(backend::Symbol symbol,
-                           std::span<const InstalledFunction> module) const {
-    using Kind = backend::Symbol::Kind;
-    switch (symbol.kind) {
-      case Kind::Function: return module[symbol.index].code.data();
-      case Kind::Runtime: return stubCode + stubs.runtime[symbol.index];
-      case Kind::RuntimeWithFloats: return stubCode + stubs.runtimeWithFloats[symbol.index];
-      case Kind::Fill: return stubCode + stubs.fill[symbol.index];
-      case Kind::Copy: return stubCode + stubs.copy[symbol.index];
-      case Kind::Trap: break;
+  InstalledCode code{*memory};
+  code.functions.reserve(stubs.linkageRoutines.size() + stubs.routines.size());
+  for (auto* routines : {&stubs.linkageRoutines, &stubs.routines}) {
+    for (auto& [name, offset, end, frame] : *routines) {
+      code.functions.push_back({{std::move(name)},
+                                memory->subspan(offset, end - offset),
+                                end - offset,
+                                {std::move(frame)}});
     }
-    return stubCode + stubs.trap;
   }
-};
+  core.observers.announcePermanent(std::move(code));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+uintptr_t EngineCore::addressOf(backend::Symbol symbol) const {
+  using Kind = backend::Symbol::Kind;
+  float (*const single)(float, float) = std::fmod;
+  double (*const twice)(double, double) = std::fmod;
+  switch (symbol.kind) {
+    case Kind::Remainder:
+      return symbol.index == 0 ? std::bit_cast<uintptr_t>(single) : std::bit_cast<uintptr_t>(twice);
+    case Kind::Entry: return std::bit_cast<uintptr_t>(entries[symbol.index]);
+    case Kind::Dispatcher: return std::bit_cast<uintptr_t>(backend::DispatchFunction{dispatch});
+    case Kind::Context: return std::bit_cast<uintptr_t>(this);
+    default: return std::bit_cast<uintptr_t>(stubCode + stubs.offsetOf(symbol));
+  }
+}
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
                                                        const RuntimeBindings& bindings,
@@ -56,148 +64,86 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::create(const GcModel& model,
     return absl::UnimplementedError(fmt::format(
         "this host cannot run {} code", nameIn(backend::kArchitectureNames, cpu.architecture())));
   }
-  if (cpu.architecture() == backend::kHostArchitecture) {
+  if (!isForeign) {
     if (absl::Status status = backend::checkRunsOn(cpu, hostCpu()); !status.ok()) return status;
   }
-  std::vector<RuntimeFunction> entries;
+  auto core = std::make_unique<EngineCore>(model, target, cpu);
   for (const RuntimeEntry& entry : model.entries) {
     const auto binding = bindings.find(entry.name);
     if (binding == bindings.end()) {
       return absl::InvalidArgumentError(fmt::format("runtime entry '{}' is not bound", entry.name));
     }
-    entries.push_back(binding->second);
+    core->entries.push_back(binding->second);
   }
-  if (model.nullGuardSize != 0 && !isForeign) installNullFaultHandler();
   absl::StatusOr<std::unique_ptr<CodeMemory>> memory = CodeMemory::create(target.callReach);
   if (!memory.ok()) return memory.status();
-  backend::Stubs stubs = target.emitStubs(model, entries, cpu);
-  const auto code = (*memory)->allocate(stubs.bytes.size());
-  if (!code.ok()) return code.status();
-  (*memory)->write(*code, stubs.bytes);
-  auto simulator = isForeign ? target.createSimulator((*memory)->all()) : nullptr;
-  return std::unique_ptr<Engine>(new Engine(std::unique_ptr<State>(new State{model,
-                                                                             target,
-                                                                             cpu,
-                                                                             *std::move(memory),
-                                                                             std::move(simulator),
-                                                                             std::move(stubs),
-                                                                             code->data(),
-                                                                             {}})));
+  core->memory = *std::move(memory);
+  if (absl::Status status = installStubs(*core); !status.ok()) return status;
+  if (isForeign) {
+    core->simulator = target.createSimulator(core->memory->all());
+  } else if (model.nullGuardSize != 0) {
+    core->nullFaults.emplace(core->codeMap, core->addressOf(backend::Stub::Fault));
+  }
+  return std::unique_ptr<Engine>(new Engine(std::move(core)));
 }
 
-Engine::Engine(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Engine::Engine(std::unique_ptr<EngineCore> core) : core_(std::move(core)) {}
 
 Engine::~Engine() = default;
 
-absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::compile(Module& module,
-                                                                const CompileOptions& options) {
-  if (&module.model() != &state_->model) {
-    return absl::InvalidArgumentError("the module was made for another engine's GC model");
-  }
-  auto objects = generateCode(module, state_->target, state_->cpu, options);
-  if (!objects.ok()) return objects.status();
+bool Engine::isSimulated() const { return core_->simulator != nullptr; }
 
-  const PhaseTimes::Scope scope(options.pipeline.times, "install");
-  const auto paddedSize = [](const backend::ObjectCode& object) {
-    return llvm::alignTo(object.bytes.size(), backend::ObjectCode::kAlignment);
-  };
-  size_t size = 0;
-  for (const backend::ObjectCode& object : *objects) size += paddedSize(object);
-  const auto memory = state_->memory->allocate(size);
-  if (!memory.ok()) return memory.status();
-  std::unique_ptr<CompiledModule> compiled(new CompiledModule(*this));
-  compiled->memory_ = *memory;
+void Engine::setHooks(Hooks hooks) { core_->hooks = std::move(hooks); }
 
-  std::vector<InstalledFunction>& functions = compiled->functions_;
-  functions.reserve(objects->size());
-  size_t offset = 0;
-  for (const FunctionId id : module.functionIds()) {
-    backend::ObjectCode& object = (*objects)[indexOf(id)];
-    functions.push_back({memory->subspan(offset, object.bytes.size()), object.hotSize,
-                         std::move(object.tables), module[id].parameterTypes().vec(),
-                         module[id].resultType()});
-    offset += paddedSize(object);
-  }
-  for (size_t i = 0; i < functions.size(); ++i) {
-    backend::ObjectCode& object = (*objects)[i];
-    for (const auto& [returnOffset, symbol] : object.relocations) {
-      state_->target.patchCall(
-          object.bytes, returnOffset,
-          state_->addressOf(symbol, functions) - (functions[i].code.data() + returnOffset));
-    }
-    state_->memory->write(functions[i].code, object.bytes);
-  }
-  state_->codeMap.add(functions);
-  return compiled;
+void Engine::addObserver(std::shared_ptr<CodeObserver> observer) {
+  core_->observers.add(std::move(observer));
+}
+
+absl::StatusOr<SymbolHandle> Engine::symbol(std::string_view name) {
+  return core_->symbols.find(name);
+}
+
+absl::StatusOr<SymbolHandle> Engine::declare(const Symbol& declaration) {
+  return core_->symbols.declare(declaration);
 }
 
 size_t Engine::visitRoots(void* thread, const RootVisitor& visitor) const {
-  return visitFrameRoots(state_->codeMap, state_->model.refs, state_->anchorOf(thread), visitor);
+  return visitThreadRoots(core_->codeMap, core_->model.refs, core_->anchorOf(thread), visitor);
+}
+
+void Engine::walkFrames(void* thread, llvm::function_ref<bool(const CodePosition&)> visit) const {
+  forEachFrame(core_->codeMap, core_->anchorOf(thread), [&](FrameWalker& frame) {
+    return visit({frame.function().name, frame.returnAddress(), frame.site().line});
+  });
+}
+
+void Engine::visitGlobals(const RootVisitor& visitor) const {
+  core_->symbols.visitGlobals(visitor);
+}
+
+// An access that checks for null may start where a call returns, or where another such access ends.
+std::optional<CodePosition> Engine::positionAt(uintptr_t address) const {
+  std::optional<CodePosition> position;
+  for (const uintptr_t end : {address, core_->codeMap.siteFaultingAt(address)}) {
+    const InstalledFunction* function = functionAt(end);
+    const backend::Site* site = function != nullptr ? function->siteReturningTo(end) : nullptr;
+    if (site == nullptr) continue;
+    position = {function->name, address, site->line};
+    if (site->kind != backend::Site::Kind::Fault) break;
+  }
+  return position;
+}
+
+const InstalledFunction* Engine::functionAt(uintptr_t returnAddress) const {
+  return core_->codeMap.find(returnAddress);
 }
 
 const uint8_t* Engine::fillStub(unsigned sizeShift) const {
-  return state_->stubCode + state_->stubs.fill.at(sizeShift);
+  return core_->stubCode + core_->stubs.fill.at(sizeShift);
 }
 
 const uint8_t* Engine::copyStub(unsigned sizeShift) const {
-  return state_->stubCode + state_->stubs.copy.at(sizeShift);
-}
-
-CompiledModule::CompiledModule(Engine& engine) : engine_(engine) {}
-
-CompiledModule::~CompiledModule() {
-  engine_.state_->codeMap.remove(functions_);
-  engine_.state_->memory->release(memory_);
-}
-
-std::span<const uint8_t> CompiledModule::code(FunctionId function) const {
-  return functions_[indexOf(function)].code;
-}
-
-size_t CompiledModule::hotCodeSize(FunctionId function) const {
-  return functions_[indexOf(function)].hotSize;
-}
-
-Outcome CompiledModule::invoke(void* thread, FunctionId function,
-                               std::span<const uint64_t> arguments) const {
-  const Engine::State& engine = *engine_.state_;
-  const InstalledFunction& callee = functions_[indexOf(function)];
-  assert(arguments.size() == callee.parameterTypes.size());
-  backend::Invocation invocation{.code = callee.code.data()};
-  llvm::SmallVector<uint64_t, 8> stack;
-  backend::ArgumentPlaces places(engine.target.convention);
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    const Type type = callee.parameterTypes[i];
-    const uint64_t bits = registerBits(type, normalize(type, arguments[i]));
-    if (const auto place = places.next(type); place.reg == backend::Register::None) {
-      stack.push_back(bits);
-    } else {
-      (isFloat(type) ? invocation.floatArguments : invocation.generalArguments)[place.index] = bits;
-    }
-  }
-  invocation.stackArguments = stack.data();
-  invocation.stackArgumentCount = stack.size();
-
-  const NullFaultScope faults(*engine.memory, engine.codeMap, engine.stubCode + engine.stubs.unwind,
-                              invocation);
-  FrameAnchor& anchor = engine.anchorOf(thread);
-  invocation.outer = std::exchange(anchor, {anchor.stackLimit, &invocation, nullptr});
-  const uint8_t* enter = engine.stubCode + engine.stubs.enter;
-  if (engine.simulator) {
-    engine.simulator->enter(enter, thread, invocation, anchor.stackLimit,
-                            [&](uintptr_t pc) { return faults.recover(pc); });
-  } else {
-    std::bit_cast<backend::EnterFunction>(enter)(thread, &invocation);
-  }
-  anchor = invocation.outer;
-
-  if (const uintptr_t site = invocation.trapReturnAddress; site != 0) {
-    return {0, engine.codeMap.find(site)->trapAt(site)->trap};
-  }
-  const Type type = callee.resultType;
-  if (type == Type::Void) return {};
-  const uint64_t bits = isFloat(type) ? invocation.floatResult : invocation.generalResult;
-  return {registerBits(type, normalize(type, bits)), std::nullopt};
+  return core_->stubCode + core_->stubs.copy.at(sizeShift);
 }
 
 }  // namespace weir

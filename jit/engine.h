@@ -32,7 +32,7 @@ backend::Cpu defaultCpu(backend::Architecture architecture);
 std::vector<backend::Architecture> runnableArchitectures();
 
 class CodeObserver;
-class Engine;
+struct EngineCore;
 struct InstalledFunction;
 struct RelocatableModule;
 
@@ -64,13 +64,17 @@ class CompiledModule {
   /// and freed with the module. If the engine is simulated, only compiled code can call it.
   absl::StatusOr<const void*> entryPoint(FunctionId function) const;
 
+  const InstalledFunction& installed(FunctionId function) const;
+  bool belongsTo(const EngineCore& engine) const { return &engine == &engine_; }
+
  private:
   friend class Engine;
-  explicit CompiledModule(Engine& engine);
+  struct Parts;
+  CompiledModule(EngineCore& engine, std::unique_ptr<Parts> parts);
 
-  Engine& engine_;
-  std::span<const uint8_t> memory_;
-  std::vector<InstalledFunction> functions_;
+  EngineCore& engine_;
+  std::unique_ptr<Parts> parts_;
+  const InstalledFunction* functions_;
 };
 
 /// Compiles for one processor, and owns the code memory. Code for another architecture than the
@@ -133,11 +137,16 @@ class Engine {
   const uint8_t* copyStub(unsigned sizeShift) const;
 
  private:
-  friend class CompiledModule;
-  struct State;
-  explicit Engine(std::unique_ptr<State> state);
+  struct OwnMemory {
+    std::span<uint8_t> buffer;
+    uintptr_t address;
+  };
 
-  std::unique_ptr<State> state_;
+  explicit Engine(std::unique_ptr<EngineCore> core);
+  absl::StatusOr<std::unique_ptr<CompiledModule>> install(RelocatableModule& module,
+                                                          std::optional<OwnMemory> own);
+
+  std::unique_ptr<EngineCore> core_;
 };
 
 /// Runs the pipeline on `module`, in place, and returns the disassembly of its functions.

@@ -1,53 +1,84 @@
-// The walk starts at the exit frame, where a stub saved every register, and goes from callee to
+// The walk starts at the exit frame, where a stub saved the registers, and goes from callee to
 // caller until it returns to the host. A caller's callee-saved register is wherever the nearest
 // callee that uses it saved it, so the walk keeps the current address of each.
 #include "jit/frame_walker.h"
 
 #include <llvm/Support/ErrorHandling.h>
 
-#include "backend/stubs.h"
-
 namespace weir {
-namespace {
 
-size_t walkFrom(backend::ExitFrame& exit, const CodeMap& code, const RefEncoding& refs,
-                const RootVisitor& visitor) {
-  std::array<uint64_t*, backend::kRegisterCount> registers{};
-  for (size_t i = 0; i < exit.generalRegisters.size(); ++i)
-    registers[i] = &exit.generalRegisters[i];
-  uint64_t* frameBase = &exit.returnAddress + 1;
-  const auto wordAt = [&](int32_t offset) { return frameBase + (offset / backend::kWordSize); };
+using backend::EntryFrame;
+using backend::Register;
 
-  size_t frames = 0;
-  while (const InstalledFunction* function = code.find(*wordAt(backend::kReturnAddressOffset))) {
-    const backend::StackMap* map = function->stackMapAt(*wordAt(backend::kReturnAddressOffset));
-    if (map == nullptr) llvm::report_fatal_error("a thread stopped where there is no stack map");
-    frameBase += map->frameSize / backend::kWordSize;
-    for (const backend::RootLocation& root : map->roots.of(function->tables.roots)) {
-      uint64_t& word = *(root.reg == backend::Register::None ? wordAt(root.offset)
-                                                             : registers[indexOf(root.reg)]);
-      if (word == 0) continue;
-      word = root.isNarrow ? refs.encode(visitor(refs.decode(word))) : visitor(word);
-    }
-    int32_t position = 0;
-    for (const backend::Register reg : function->tables.savedRegisters) {
-      registers[indexOf(reg)] = wordAt(backend::savedRegisterOffset(position++));
-    }
-    ++frames;
-  }
-  return frames;
+// NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): `saved_` says which homes are set.
+FrameWalker::FrameWalker(const CodeMap& code, backend::ExitFrame& exit)
+    : code_(code), exit_(exit), stackPointer_(reinterpret_cast<uint64_t*>(&exit + 1)) {
+  lookUp();
 }
 
-}  // namespace
+void FrameWalker::lookUp() {
+  function_ = code_.find(returnAddress(), recent_);
+  if (function_ == nullptr) return;
+  site_ = function_->siteReturningTo(returnAddress());
+  if (site_ == nullptr) llvm::report_fatal_error("a frame waits where there is no call");
+}
 
-size_t visitFrameRoots(const CodeMap& code, const RefEncoding& refs, const FrameAnchor& anchor,
-                       const RootVisitor& visitor) {
-  size_t frames = 0;
-  for (const FrameAnchor* at = &anchor; at->entryFrame != nullptr;
-       at = &static_cast<const backend::Invocation*>(at->entryFrame)->outer) {
-    if (at->exitFrame == nullptr) continue;
-    frames += walkFrom(*static_cast<backend::ExitFrame*>(at->exitFrame), code, refs, visitor);
+void FrameWalker::toCaller() {
+  // The first word is the return address.
+  for (size_t i = 1; i < site_->savedCount; ++i) {
+    const auto [reg, offset] = function_->tables.frame.saved[i];
+    saved_.add(reg);
+    homes_[indexOf(reg)] = &slot(offset);
   }
+  stackPointer_ = &slot(0);
+  lookUp();
+}
+
+uint64_t& FrameWalker::wordOf(const backend::RootLocation& root) const {
+  if (root.reg == Register::None) return slot(root.offset);
+  return saved_.contains(root.reg) ? *homes_[indexOf(root.reg)]
+                                   : exit_.generalRegisters[indexOf(root.reg)];
+}
+
+void FrameWalker::restoreRegistersIn(backend::DispatchFrame& frame) const {
+  for (const Register reg : saved_) frame[reg] = *homes_[indexOf(reg)];
+}
+
+void forEachFrame(const CodeMap& code, const FrameAnchor& anchor,
+                  llvm::function_ref<bool(FrameWalker&)> visit) {
+  void* exit = anchor.exitFrame;
+  for (const auto* entry = static_cast<const EntryFrame*>(anchor.entryFrame); entry != nullptr;
+       exit = entry->outerExit, entry = static_cast<const EntryFrame*>(entry->outerEntry)) {
+    if (exit == nullptr) continue;
+    for (FrameWalker frame(code, *static_cast<backend::ExitFrame*>(exit)); !frame.isAtHost();
+         frame.toCaller()) {
+      if (!visit(frame)) return;
+    }
+  }
+}
+
+size_t visitThreadRoots(const CodeMap& code, const RefEncoding& refs, FrameAnchor& anchor,
+                        const RootVisitor& visitor) {
+  const auto update = [&](uint64_t& word, bool isNarrow) {
+    if (word != 0) word = isNarrow ? refs.encode(visitor(refs.decode(word))) : visitor(word);
+  };
+  size_t frames = 0;
+  forEachFrame(code, anchor, [&](FrameWalker& frame) {
+    if (!frame.site().hasStackMap()) {
+      llvm::report_fatal_error("a thread stopped for the collector inside a leaf call");
+    }
+    for (const backend::RootLocation& root : frame.site().roots.of(frame.function().tables.roots)) {
+      update(frame.wordOf(root), root.isNarrow);
+    }
+    ++frames;
+    return true;
+  });
+  for (const auto* entry = static_cast<const EntryFrame*>(anchor.entryFrame); entry != nullptr;
+       entry = static_cast<const EntryFrame*>(entry->outerEntry)) {
+    if (entry->heldRoots == nullptr) continue;
+    for (const backend::HeldRoot& root : *entry->heldRoots) update(*root.word, root.isNarrow);
+  }
+  update(anchor.exception, false);
   return frames;
 }
 

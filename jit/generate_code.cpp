@@ -53,6 +53,10 @@ absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
   std::vector<backend::ObjectCode> objects;
   objects.reserve(module.functions().size());
   for (Function& function : module.functions()) {
+    if (function.isDropped) {
+      objects.emplace_back();
+      continue;
+    }
     absl::StatusOr<backend::ObjectCode> object =
         generateFunction(module, function, target, cpu, options);
     if (!object.ok()) return object.status();
@@ -69,6 +73,7 @@ absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptio
   if (!objects.ok()) return objects.status();
   std::string text;
   for (const FunctionId id : module.functionIds()) {
+    if (module[id].isDropped) continue;
     if (!text.empty()) text += '\n';
     text += backend::printListing(**target, module, module[id], (*objects)[indexOf(id)]);
   }
@@ -78,7 +83,7 @@ absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptio
 absl::StatusOr<std::string> disassembleStubs(const GcModel& model, backend::Cpu cpu) {
   const auto target = targetFor(cpu.architecture());
   if (!target.ok()) return target.status();
-  return backend::printStubs(**target, (*target)->emitStubs(model, {}, cpu));
+  return backend::printStubs(**target, (*target)->emitStubs(model, cpu));
 }
 
 }  // namespace weir

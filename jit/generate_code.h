@@ -7,7 +7,8 @@
 
 namespace weir {
 
-/// Takes every function of a module through the pipeline and the back end.
+/// Takes every function of a module through the pipeline and the back end. One that was dropped
+/// gets no bytes.
 absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,
                                                               backend::Cpu cpu,

@@ -2,38 +2,56 @@
 
 #include <algorithm>
 #include <csignal>
+#include <mutex>
 #include <ucontext.h>
-#include <utility>
+
+#if defined(__aarch64__)
+#include "backend/aarch64/registers.h"
+#else
+#include "backend/x86_64/registers.h"
+#endif
 
 namespace weir {
 namespace {
 
-// A signal handler has no argument of its own, so these two cannot be anything but static.
-const NullFaultScope*& innermostScope() {
-  thread_local const NullFaultScope* scope = nullptr;
-  return scope;
-}
-const struct sigaction& previousAction();
+struct Handler {
+  Handler();
 
-auto& programCounter(void* context) {
+  std::shared_mutex mutex;
+  std::vector<const NullFaultRegistration*> registrations;
+  struct sigaction previous = {};
+};
+
+// A signal handler has no argument of its own, so this cannot be anything but static. It is never
+// destroyed, as an engine may be static too.
+Handler& handler() {
+  static auto* const kHandler = new Handler;
+  return *kHandler;
+}
+
+/// The program counter, and CallingConvention::callee.
+auto registersIn(void* context) {
   mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
 #if defined(__aarch64__)
-  return machine.pc;
+  return std::tie(machine.pc, machine.regs[indexOf(backend::aarch64::kConvention.callee)]);
 #else
-  return machine.gregs[REG_RIP];
+  static_assert(backend::x86_64::kConvention.callee == backend::generalRegister(11));
+  return std::tie(machine.gregs[REG_RIP], machine.gregs[REG_R11]);
 #endif
 }
 
+// The fault is synchronous, and code that holds one of these locks does not fault.
+bool recoverInAnyEngine(void* context) {
+  const std::shared_lock lock(handler().mutex);
+  return std::ranges::any_of(handler().registrations,
+                             [&](const auto* engine) { return engine->recover(context); });
+}
+
 void onFault(int signal, siginfo_t* info, void* context) {
-  auto& pc = programCounter(context);
-  if (const NullFaultScope* scope = innermostScope();
-      scope != nullptr && reinterpret_cast<uintptr_t>(info->si_addr) < backend::kNullPages) {
-    if (const uintptr_t resume = scope->recover(pc); resume != 0) {
-      pc = static_cast<std::remove_reference_t<decltype(pc)>>(resume);
-      return;
-    }
-  }
-  const struct sigaction& previous = previousAction();
+  const bool isNearNull =
+      info->si_code > 0 && reinterpret_cast<uintptr_t>(info->si_addr) < backend::kNullPages;
+  if (isNearNull && recoverInAnyEngine(context)) return;
+  const struct sigaction& previous = handler().previous;
   if ((previous.sa_flags & SA_SIGINFO) != 0) return previous.sa_sigaction(signal, info, context);
   if (previous.sa_handler != SIG_DFL && previous.sa_handler != SIG_IGN)
     return previous.sa_handler(signal);
@@ -41,42 +59,34 @@ void onFault(int signal, siginfo_t* info, void* context) {
   (void)raise(signal);
 }
 
-const struct sigaction& previousAction() {
-  static const struct sigaction kPrevious = [] {
-    struct sigaction action = {};
-    action.sa_sigaction = onFault;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    struct sigaction previous = {};
-    sigaction(SIGSEGV, &action, &previous);
-    return previous;
-  }();
-  return kPrevious;
+Handler::Handler() {
+  struct sigaction action = {};
+  action.sa_sigaction = onFault;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  sigaction(SIGSEGV, &action, &previous);
 }
 
 }  // namespace
 
-void installNullFaultHandler() { previousAction(); }
+NullFaultRegistration::NullFaultRegistration(const CodeMap& code, uintptr_t faultStub)
+    : code_(code), faultStub_(faultStub) {
+  const std::scoped_lock lock(handler().mutex);
+  handler().registrations.push_back(this);
+}
 
-NullFaultScope::NullFaultScope(const CodeMemory& memory, const CodeMap& code,
-                               const uint8_t* unwindStub, backend::Invocation& invocation)
-    : memory_(memory),
-      code_(code),
-      unwindStub_(unwindStub),
-      invocation_(invocation),
-      outer_(std::exchange(innermostScope(), this)) {}
+NullFaultRegistration::~NullFaultRegistration() {
+  const std::scoped_lock lock(handler().mutex);
+  std::erase(handler().registrations, this);
+}
 
-NullFaultScope::~NullFaultScope() { innermostScope() = outer_; }
-
-// Compiled code holds no lock, so once the fault is known to be there the code map may be used.
-uintptr_t NullFaultScope::recover(uintptr_t pc) const {
-  const InstalledFunction* function = memory_.contains(pc) ? code_.find(pc + 1) : nullptr;
-  if (function == nullptr) return 0;
-  const uintptr_t offset = pc - function->address();
-  const auto& traps = function->tables.traps;
-  const auto site = std::ranges::upper_bound(traps, offset, {}, &backend::TrapSite::returnOffset);
-  if (site == traps.end() || site->faultsFrom > offset) return 0;
-  invocation_.trapReturnAddress = function->address() + site->returnOffset;
-  return reinterpret_cast<uintptr_t>(unwindStub_);
+bool NullFaultRegistration::recover(void* context) const {
+  auto [pc, callee] = registersIn(context);
+  using Word = std::remove_reference_t<decltype(pc)>;
+  const uintptr_t site = code_.siteFaultingAt(pc);
+  if (site == 0) return false;
+  callee = static_cast<Word>(site);
+  pc = static_cast<Word>(faultStub_);
+  return true;
 }
 
 }  // namespace weir

@@ -2,34 +2,25 @@
 
 #include <cstdint>
 
-#include "backend/stubs.h"
 #include "jit/code_map.h"
-#include "jit/code_memory.h"
 
 namespace weir {
 
-/// Installs, once for the process, the SIGSEGV handler behind implicit null checks. Any fault that
-/// is not one goes on to the handler that was there before.
-void installNullFaultHandler();
-
-/// While it lives, a faulting null check on this thread ends `invocation` with its trap.
-class NullFaultScope {
+/// While it lives, a failed implicit null check in `code` goes to `faultStub`. The first installs
+/// the process's SIGSEGV handler, which passes any other fault to the one that was there before.
+class NullFaultRegistration {
  public:
-  NullFaultScope(const CodeMemory& memory, const CodeMap& code, const uint8_t* unwindStub,
-                 backend::Invocation& invocation);
-  NullFaultScope(const NullFaultScope&) = delete;
-  NullFaultScope& operator=(const NullFaultScope&) = delete;
-  ~NullFaultScope();
+  NullFaultRegistration(const CodeMap& code, uintptr_t faultStub);
+  NullFaultRegistration(const NullFaultRegistration&) = delete;
+  NullFaultRegistration& operator=(const NullFaultRegistration&) = delete;
+  ~NullFaultRegistration();
 
-  /// Where to resume after a fault at `pc`, or 0 if that is no null check.
-  uintptr_t recover(uintptr_t pc) const;
+  /// If the signal's context is at such a check, makes it resume at the stub.
+  bool recover(void* context) const;
 
  private:
-  const CodeMemory& memory_;
   const CodeMap& code_;
-  const uint8_t* unwindStub_;
-  backend::Invocation& invocation_;
-  const NullFaultScope* outer_;
+  uintptr_t faultStub_;
 };
 
 }  // namespace weir

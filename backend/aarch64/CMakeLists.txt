@@ -11,8 +11,10 @@ weir_library(weir_aarch64
     emit_fill.cpp
     emit_memory.cpp
     emit_operations.cpp
+    entry_stubs.cpp
     fill_stores.cpp
     fill_stubs.cpp
+    patch.cpp
     select.cpp
     select_conditions.cpp
     select_memory.cpp

@@ -69,6 +69,11 @@ class Assembler : private StagingBuffer, public a64::Assembler {
   // None of these changes the flags.
 
   void copy(Register to, Register from);
+  /// For a Relocation::Kind::Address.
+  void loadUnlinkedAddress(Register to) {
+    adrp(wide(to), int64_t{0});
+    ldr(wide(to), a64::MemOperand(wide(to)));
+  }
   /// A float may pass through kScratch.
   void materialize(Register to, uint64_t bits);
   /// Either register may be the stack pointer. `spare` is needed beyond 24 bits.

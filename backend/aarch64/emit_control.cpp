@@ -44,10 +44,13 @@ void ArmEmitter::emitInstruction(const Instruction& instruction) {
       return as_.transferWord(Transfer::Load, reg(0), frameSize_ + (immediate * kWordSize));
     case CommonOpcode::StoreArgument:
       return as_.transferWord(Transfer::Store, reg(0), immediate * kWordSize);
-    case CommonOpcode::Call: return callFunction(instruction, frameSize_);
-    case CommonOpcode::CallHost:
-      as_.materialize(kScratch, immediate);
-      return as_.blr(wide(kScratch));
+    case CommonOpcode::Call: return emitCall();
+    case CommonOpcode::Address:
+      as_.loadUnlinkedAddress(reg(0));
+      return relocate(Relocation::Kind::Address, *calleeOf(instruction).symbol);
+    case CommonOpcode::LoadConstant: return emitLoad();
+    case CommonOpcode::Exit: return callExit(instruction);
+    case CommonOpcode::Trap: return callTrap({static_cast<TrapKind>(immediate), instruction.line});
     case CommonOpcode::CallRuntime: return emitRuntimeCall();
     case CommonOpcode::CallFill: return emitStubCall(Symbol::Kind::Fill);
     case CommonOpcode::CallCopy: return emitStubCall(Symbol::Kind::Copy);
@@ -82,22 +85,27 @@ void ArmEmitter::transferSavedRegisters(Transfer transfer) {
   if (transfer == Transfer::Store) {
     const a64::MemOperand pushed(a64::sp, -size, a64::PreIndex);
     isPair ? as_.stp(first, second, pushed) : as_.str(first, pushed);
+    describeFrame(static_cast<uint32_t>(size), 0);
   }
   for (size_t i = isPair ? 2 : 1; i < words.size(); ++i) {
     as_.transferWord(transfer, words[i], static_cast<int64_t>(i) * kWordSize);
   }
+  describeFrame(static_cast<uint32_t>(size), transfer == Transfer::Store ? savedWords() : 0);
   if (transfer == Transfer::Load) {
     const a64::MemOperand popped(a64::sp, size, a64::PostIndex);
     isPair ? as_.ldp(first, second, popped) : as_.ldr(first, popped);
+    describeFrame(0, 0);
   }
 }
 
 void ArmEmitter::emitPrologue() {
+  describeFrame(0, 0);
   if (frameSize_ == 0) return;
   if (needsStackCheck(frameSize_)) emitStackCheck();
   transferSavedRegisters(Transfer::Store);
   if (const int64_t rest = frameSize_ - alignedForStack(savedBytes()); rest != 0) {
     as_.addConstant(a64::sp, a64::sp, -rest, kScratch);
+    describeFrame(frameSize_, savedWords());
   }
 }
 
@@ -105,26 +113,58 @@ void ArmEmitter::emitEpilogue() {
   if (frameSize_ != 0) {
     if (const int64_t rest = frameSize_ - alignedForStack(savedBytes()); rest != 0) {
       as_.addConstant(a64::sp, a64::sp, rest, kScratch);
+      resizeFrame(static_cast<int32_t>(-rest));
     }
     transferSavedRegisters(Transfer::Load);
   }
   as_.ret();
+  if (frameSize_ != 0) describeFrame(frameSize_, savedWords());
 }
 
-// A leaf makes its frame here, so a slow path costs the hot code nothing. See stubs.cpp for the
-// other side.
+// A leaf makes its frame around each call of a stub, so a slow path costs the hot code nothing.
+void ArmEmitter::saveReturnAddress() {
+  if (currentFrameSize() != 0) return;
+  as_.stp(a64::xzr, wide(kLink), a64::MemOperand(a64::sp, -kPairSize, a64::PreIndex));
+  describeFrame(kPairSize, 1);
+}
+
+void ArmEmitter::restoreReturnAddress() {
+  if (frameSize_ != 0) return;
+  as_.ldp(a64::xzr, wide(kLink), a64::MemOperand(a64::sp, kPairSize, a64::PostIndex));
+  describeFrame(0, 0);
+}
+
+void ArmEmitter::emitCall() {
+  const Callee& callee = calleeOf(*current_);
+  if (callee.symbol == Symbol::of(Stub::CallHost)) {
+    as_.materialize(kConvention.stackWords, callee.stackWords);
+  }
+  callCallee(*current_);
+  if (current_->type == Type::U8) as_.uxtb(a64::w0, a64::w0);
+  if (current_->type == Type::I32) as_.mov(a64::w0, a64::w0);
+}
+
+void ArmEmitter::emitStubCall(Symbol::Kind kind) {
+  saveReturnAddress();
+  call(*current_, {kind, static_cast<uint32_t>(current_->immediate)});
+  restoreReturnAddress();
+}
+
+// See stubs.cpp for the other side.
 void ArmEmitter::emitRuntimeCall() {
   const bool hasResult = !operands_.empty() && operands_.back().role == Role::Def;
   for (size_t i = 0; i < operands_.size() - (hasResult ? 1 : 0); ++i) {
     as_.copy(kRuntimeArguments[i], reg(i));
   }
-  if (frameSize_ == 0) transferSavedRegisters(Transfer::Store);
-  callRuntime(*current_, frameSize_ == 0 ? kPairSize : frameSize_);
-  if (frameSize_ == 0) transferSavedRegisters(Transfer::Load);
+  saveReturnAddress();
+  callRuntime(*current_);
+  restoreReturnAddress();
   if (hasResult) as_.copy(operands_.back().reg, kRuntimeArguments[0]);
 }
 
 void ArmEmitter::emitUnlinkedCall() { as_.bl(int64_t{0}); }
+
+void ArmEmitter::emitIndirectCall() { as_.blr(wide(kConvention.callee)); }
 
 void ArmEmitter::alignLoop() { as_.align(kLoopAlignment); }
 

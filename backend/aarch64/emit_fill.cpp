@@ -43,10 +43,4 @@ void ArmEmitter::emitAddress() {
   }
 }
 
-void ArmEmitter::emitStubCall(Symbol::Kind kind) {
-  if (frameSize_ == 0) transferSavedRegisters(Transfer::Store);
-  call({kind, static_cast<uint32_t>(current_->immediate)});
-  if (frameSize_ == 0) transferSavedRegisters(Transfer::Load);
-}
-
 }  // namespace weir::backend::aarch64

@@ -23,6 +23,8 @@ class ArmEmitter final : public Emitter {
   void emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) override;
   void emitMove(const Move& move, bool keepFlags) override;
   void emitUnlinkedCall() override;
+  void emitIndirectCall() override;
+  void saveReturnAddress() override;
   void emitInstruction(const Instruction& instruction) override;
   std::vector<uint8_t> finish() override { return as_.finish(); }
   uint32_t offsetOf(Label label) const override { return as_.offsetOf(label); }
@@ -32,6 +34,8 @@ class ArmEmitter final : public Emitter {
   void emitEpilogue();
   void emitStackCheck();
   void transferSavedRegisters(Transfer transfer);
+  void restoreReturnAddress();
+  void emitCall();
   void emitRuntimeCall();
   void transferSlot(Transfer transfer, Register reg, ValueId value);
 

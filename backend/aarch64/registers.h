@@ -47,6 +47,8 @@ inline constexpr CallingConvention kConvention = {
     .generalResult = generalRegister(0),
     .floatResult = floatRegister(0),
     .thread = kThread,
+    .callee = generalRegister(9),
+    .stackWords = generalRegister(10),
 };
 
 /// Where the stub of a runtime entry finds its arguments; the result replaces the first. None of

@@ -3,11 +3,12 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include <llvm/Support/ErrorHandling.h>
 
 #include "backend/aarch64/registers.h"
-#include "backend/object_code.h"
+#include "backend/target.h"
 
 namespace weir::backend::aarch64 {
 namespace {
@@ -21,15 +22,30 @@ constexpr uint64_t kZvaProhibited = 1U << 4;
 
 constexpr uint64_t kPoison = 0x7FF8'DEAD'DEAD'DEAD;
 
-// On the host too, general and float arguments each fill their own registers, and this comes back
-// in one of each. So one signature stands for any function with that many arguments or fewer.
+// On the host too, general and float arguments each fill their own registers, the rest take a word
+// of stack each, and this comes back in one register of each class. A large struct is passed as
+// consecutive words of stack. So one signature stands for any function.
 struct HostResult {
   uint64_t general;
   double floating;
 };
-using HostFunction = HostResult (*)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
-                                    uint64_t, uint64_t, double, double, double, double, double,
-                                    double, double, double);
+
+struct HostArguments {
+  static constexpr size_t kGeneralRegisters = 6;
+  static constexpr size_t kMostArguments = 256;
+
+  std::array<uint64_t, kGeneralRegisters> generals;
+  std::array<double, kFloatArguments.size()> floats;
+
+  template <typename... Stack>
+  HostResult passTo(uintptr_t function, const Stack&... stack) const {
+    const auto call = [&](auto... registers) {
+      using Function = HostResult (*)(decltype(registers)..., Stack...);
+      return std::bit_cast<Function>(function)(registers..., stack...);
+    };
+    return std::apply(call, std::tuple_cat(generals, floats));
+  }
+};
 
 }  // namespace
 
@@ -50,15 +66,17 @@ bool SimulatedCore::isAboutToAccessNull() const {
          ReadRegister<uint64_t>(ReadPc()->GetRn(), a64::Reg31IsStackPointer) < kNullPages;
 }
 
-void SimulatedCore::call(const uint8_t* function,
-                         llvm::function_ref<uintptr_t(uintptr_t)> recover) {
+void SimulatedCore::call(const uint8_t* function, const SimulatedCode* running) {
+  running_ = running;
   WriteSp(stackTop());
   WriteLr(kEndOfSimAddress);
   WritePc(reinterpret_cast<const Instruction*>(function), NoBranchLog);
   while (ReadPc() != kEndOfSimAddress) {
-    if (recover && isAboutToAccessNull()) {
-      const uintptr_t resume = recover(reinterpret_cast<uintptr_t>(ReadPc()));
-      if (resume != 0) WritePc(std::bit_cast<const Instruction*>(resume), NoBranchLog);
+    if (running != nullptr && isAboutToAccessNull()) {
+      if (const uintptr_t site = running->siteFaultingAt(reinterpret_cast<uintptr_t>(ReadPc()))) {
+        WriteRegister(hardwareNumber(kConvention.callee), site);
+        WritePc(std::bit_cast<const Instruction*>(running->addressOf(Stub::Fault)), NoBranchLog);
+      }
     }
     if (trace) trace(reinterpret_cast<const uint8_t*>(ReadPc()));
     pc_modified_ = false;
@@ -69,20 +87,41 @@ void SimulatedCore::call(const uint8_t* function,
 
 void SimulatedCore::VisitUnconditionalBranchToRegister(const Instruction* instruction) {
   const auto target = ReadRegister<uint64_t>(instruction->GetRn());
-  if (instruction->Mask(a64::UnconditionalBranchToRegisterMask) == a64::BLR &&
-      target - reinterpret_cast<uintptr_t>(code_.data()) >= code_.size()) {
-    return callHost(target);
+  const uint32_t kind = instruction->Mask(a64::UnconditionalBranchToRegisterMask);
+  if (kind == a64::RET || target - reinterpret_cast<uintptr_t>(code_.data()) < code_.size() ||
+      (running_ != nullptr && running_->contains(target))) {
+    return Simulator::VisitUnconditionalBranchToRegister(instruction);
   }
-  Simulator::VisitUnconditionalBranchToRegister(instruction);
+  callHost(target, kind == a64::BLR ? reinterpret_cast<uintptr_t>(instruction->GetNextInstruction())
+                                    : ReadRegister<uint64_t>(hardwareNumber(kLink)));
 }
 
-void SimulatedCore::callHost(uintptr_t function) {
-  const auto x = [this](unsigned number) { return ReadRegister<uint64_t>(number); };
-  const auto d = [this](unsigned number) { return ReadDRegister(number); };
+void SimulatedCore::callHost(uintptr_t function, uintptr_t returnAddress) {
+  HostArguments arguments{};
+  for (unsigned i = 0; i < arguments.generals.size(); ++i) {
+    arguments.generals[i] = ReadRegister<uint64_t>(i);
+  }
+  for (unsigned i = 0; i < arguments.floats.size(); ++i) arguments.floats[i] = ReadDRegister(i);
+  llvm::ArrayRef<Type> types;
+  if (running_ != nullptr) types = running_->argumentTypesAt(returnAddress);
+
+  // The host has two general registers fewer, so its stack arguments are not just a copy of these.
+  std::optional<std::array<uint64_t, HostArguments::kMostArguments>> stack;
+  if (!types.empty()) stack.emplace();
+  const auto* words = ReadRegister<const uint64_t*>(31, a64::Reg31IsStackPointer);
+  ArgumentPlaces places(kConvention);
+  size_t count = 0;
+  for (const Type type : types) {
+    const auto [reg, index] = places.next(type);
+    if (reg == Register::None) {
+      stack->at(count++) = words[index];
+    } else if (!isFloat(type) && index >= arguments.generals.size()) {
+      stack->at(count++) = ReadRegister<uint64_t>(index);
+    }
+  }
+
   if (aroundHostCall) aroundHostCall();
-  const HostResult result =
-      std::bit_cast<HostFunction>(function)(x(0), x(1), x(2), x(3), x(4), x(5), x(6), x(7), d(0),
-                                            d(1), d(2), d(3), d(4), d(5), d(6), d(7));
+  const HostResult result = stack ? arguments.passTo(function, *stack) : arguments.passTo(function);
   if (aroundHostCall) aroundHostCall();
 
   // Whatever a real callee may destroy is destroyed, so that code which relies on it fails here.
@@ -94,6 +133,7 @@ void SimulatedCore::callHost(uintptr_t function) {
   }
   WriteRegister(0, result.general);
   WriteDRegister(0, result.floating);
+  WritePc(std::bit_cast<const Instruction*>(returnAddress), NoBranchLog);
 }
 
 // A store-exclusive succeeds if the memory still holds what was loaded. Hardware would also notice
@@ -127,6 +167,8 @@ void SimulatedCore::runAtomic(const Instruction* instruction) {
         word.compare_exchange_strong(found, ReadRegister<Word>(target));
         return WriteRegister(source, found);
       }
+      case a64::LDAR_w:
+      case a64::LDAR_x: return WriteRegister(target, word.load());
       case a64::LDAXR_w:
       case a64::LDAXR_x: {
         const Word value = word.load();

@@ -7,7 +7,10 @@
 #include <span>
 
 #include <aarch64/simulator-aarch64.h>
-#include <llvm/ADT/STLFunctionalExtras.h>
+
+namespace weir::backend {
+class SimulatedCode;
+}
 
 namespace weir::backend::aarch64 {
 
@@ -27,9 +30,9 @@ class SimulatedCore final : private OwnedDecoder, public vixl::aarch64::Simulato
   /// A call that leaves `code` goes to a C function of the host.
   explicit SimulatedCore(std::span<const uint8_t> code);
 
-  /// Runs a function until it returns. Arguments and results are in the registers. Before an
-  /// access through null, `recover` gets its address and gives another to run instead, or 0.
-  void call(const uint8_t* function, llvm::function_ref<uintptr_t(uintptr_t)> recover = {});
+  /// Runs a function until it returns. Arguments and results are in the registers. Without
+  /// `running` there are no implicit null checks, and no code besides the constructor's.
+  void call(const uint8_t* function, const SimulatedCode* running = nullptr);
   uintptr_t stackTop() const;
 
   /// Log2 of the bytes that `DC ZVA` clears, and whether the processor forbids it.
@@ -55,11 +58,12 @@ class SimulatedCore final : private OwnedDecoder, public vixl::aarch64::Simulato
   void VisitSystem(const Instruction* instruction) override;
 
   bool isAboutToAccessNull() const;
-  void callHost(uintptr_t function);
+  void callHost(uintptr_t function, uintptr_t returnAddress);
   template <typename Word>
   void runAtomic(const Instruction* instruction);
 
   std::span<const uint8_t> code_;
+  const SimulatedCode* running_ = nullptr;
   std::unique_ptr<uint8_t[]> stack_;  // NOLINT(*-avoid-c-arrays): its pages stay untouched.
   std::optional<Reservation> reservation_;
 };

@@ -15,8 +15,8 @@ class CorePool final : public Simulator {
  public:
   explicit CorePool(std::span<const uint8_t> code) : code_(code) {}
 
-  void enter(const uint8_t* stub, void* thread, Invocation& invocation, uintptr_t& stackLimit,
-             llvm::function_ref<uintptr_t(uintptr_t)> recover) override {
+  void enter(const SimulatedCode& code, void* thread, Invocation& invocation,
+             uintptr_t& stackLimit) override {
     std::unique_ptr<SimulatedCore> core = take();
     // The core's stack has as much room as the thread's has left, if it is large enough for that.
     // A host function sees the thread's own limit.
@@ -29,7 +29,7 @@ class CorePool final : public Simulator {
     core->WriteRegister(0, thread);
     core->WriteRegister(1, &invocation);
     std::swap(stackLimit, otherLimit);
-    core->call(stub, recover);
+    core->call(std::bit_cast<const uint8_t*>(code.addressOf(Stub::Enter)), &code);
     std::swap(stackLimit, otherLimit);
 
     core->aroundHostCall = nullptr;

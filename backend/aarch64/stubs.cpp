@@ -1,174 +1,157 @@
 #include <cstddef>
 
-#include <llvm/Support/MathExtras.h>
-
-#include "backend/aarch64/assembler.h"
 #include "backend/aarch64/hooks.h"
 #include "backend/aarch64/range_stubs.h"
-#include "backend/aarch64/registers.h"
+#include "backend/aarch64/stub_emitter.h"
 
 namespace weir::backend::aarch64 {
 namespace {
 
-constexpr uint32_t kStubAlignment = 16;
-constexpr unsigned kWordShift = 3;
+constexpr int64_t kPairSize = int64_t{2} * kWordSize;
 
-constexpr int64_t alignedForStack(size_t bytes) {
-  return static_cast<int64_t>(llvm::alignTo<kStackAlignment>(bytes));
+// The load is an acquire, so that what follows sees the rest of the cell as it was bound.
+ObjectCode emitExternStub() {
+  static_assert(offsetof(SymbolCell, entry) == 0);
+  std::vector<Reach> reaches;
+  Assembler as(reaches);
+  as.loadUnlinkedAddress(kConvention.callee);
+  ObjectCode code{.relocations = {{as.offset(), Relocation::Kind::Address, {}}}};
+  as.ldar(wide(kScratch), a64::MemOperand(wide(kConvention.callee)));
+  as.br(wide(kScratch));
+  code.bytes = as.finish();
+  return code;
 }
-
-class StubEmitter {
- public:
-  explicit StubEmitter(const GcModel& model) : model_(model) {}
-
-  Stubs run(llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
-    Stubs stubs;
-    emitEnterAndTrap(stubs);
-    for (size_t i = 0; i < entries.size(); ++i) {
-      stubs.runtime.push_back(emitRuntimeStub(model_.entries[i], entries[i], false));
-      stubs.runtimeWithFloats.push_back(emitRuntimeStub(model_.entries[i], entries[i], true));
-    }
-    emitFillStubs(as_, labelCount_, cpu, stubs);
-    emitCopyStubs(as_, labelCount_, stubs);
-    stubs.bytes = as_.finish();
-    return stubs;
-  }
-
- private:
-  Label newLabel() { return static_cast<Label>(labelCount_++); }
-
-  uint32_t start() {
-    as_.makeRoom();
-    as_.align(kStubAlignment);
-    return as_.offset();
-  }
-
-  a64::MemOperand anchor(size_t field, Register spare) {
-    return as_.at(wide(kThread), model_.thread.anchor + static_cast<int64_t>(field), kWordShift,
-                  spare);
-  }
-
-  /// To or from consecutive words, from the stack pointer up.
-  void transferPacked(Transfer transfer, RegisterSet registers) {
-    int64_t offset = 0;
-    for (const Register reg : registers) {
-      as_.transferWord(transfer, reg, std::exchange(offset, offset + kWordSize));
-    }
-  }
-
-  void pushStackArguments(const a64::Register& count, const a64::Register& arguments) {
-    const a64::Register scratch = wide(kScratch);
-    const Label next = newLabel();
-    const Label done = newLabel();
-    as_.jumpIfZero(count, true, done);
-    as_.sub(scratch, a64::sp, a64::Operand(count, a64::LSL, kWordShift));
-    as_.and_(a64::sp, scratch, -int64_t{kStackAlignment});
-    as_.bind(next);
-    as_.sub(count, count, 1);
-    as_.ldr(scratch, a64::MemOperand(arguments, count, a64::LSL, kWordShift));
-    as_.str(scratch, a64::MemOperand(a64::sp, count, a64::LSL, kWordShift));
-    as_.jumpIfZero(count, false, next);
-    as_.bind(done);
-  }
-
-  // A trap unwinds by restoring the stack pointer that was saved on entry.
-  void emitEnterAndTrap(Stubs& stubs) {
-    const a64::Register invocation = a64::x19;
-    const a64::Register scratch = wide(kScratch);
-    const auto field = [&](size_t offset) {
-      return a64::MemOperand(invocation, static_cast<int64_t>(offset));
-    };
-    constexpr RegisterSet kSaved = kRegisters.calleeSaved | RegisterSet{kThread, kLink};
-    constexpr int64_t kFrameSize = alignedForStack(size_t{kWordSize} * kSaved.size());
-    const Label leave = newLabel();
-
-    stubs.enter = start();
-    as_.sub(a64::sp, a64::sp, kFrameSize);
-    transferPacked(Transfer::Store, kSaved);
-    as_.mov(wide(kThread), a64::x0);
-    as_.mov(invocation, a64::x1);
-    as_.mov(scratch, a64::sp);
-    as_.str(scratch, field(offsetof(Invocation, hostStackPointer)));
-    as_.ldr(a64::x0, field(offsetof(Invocation, stackArgumentCount)));
-    as_.ldr(a64::x1, field(offsetof(Invocation, stackArguments)));
-    pushStackArguments(a64::x0, a64::x1);
-    for (size_t i = 0; i < Invocation::kMostRegisterArguments; i += 2) {
-      as_.ldp(wide(kGeneralArguments[i]), wide(kGeneralArguments[i + 1]),
-              field(offsetof(Invocation, generalArguments) + (i * kWordSize)));
-      as_.ldp(sizedFloat(kFloatArguments[i], 64), sizedFloat(kFloatArguments[i + 1], 64),
-              field(offsetof(Invocation, floatArguments) + (i * kWordSize)));
-    }
-    as_.ldr(scratch, field(offsetof(Invocation, code)));
-    // Another thread may have installed the code, over instructions that this one has prefetched.
-    as_.isb();
-    as_.blr(scratch);
-    as_.str(a64::x0, field(offsetof(Invocation, generalResult)));
-    as_.str(a64::d0, field(offsetof(Invocation, floatResult)));
-    as_.bind(leave);
-    as_.ldr(scratch, field(offsetof(Invocation, hostStackPointer)));
-    as_.mov(a64::sp, scratch);
-    transferPacked(Transfer::Load, kSaved);
-    as_.add(a64::sp, a64::sp, kFrameSize);
-    as_.ret();
-
-    stubs.trap = start();
-    as_.ldr(invocation, anchor(offsetof(FrameAnchor, entryFrame), kScratch));
-    as_.str(wide(kLink), field(offsetof(Invocation, trapReturnAddress)));
-    stubs.unwind = as_.offset();
-    as_.ldr(invocation, anchor(offsetof(FrameAnchor, entryFrame), kScratch));
-    as_.jump(leave);
-  }
-
-  // The stub's frame ends in an ExitFrame, with the floats below it.
-  uint32_t emitRuntimeStub(const RuntimeEntry& entry, RuntimeFunction function, bool keepsFloats) {
-    const RegisterSet generals = kRegisters.allocatable & RegisterSet::of(RegisterClass::General);
-    // The C function keeps callee-saved registers, but the collector must be able to update them.
-    const RegisterSet kept = entry.isSafepoint ? generals : generals - kRegisters.calleeSaved;
-    const RegisterSet floats =
-        keepsFloats ? kRegisters.allocatable - generals - kRegisters.calleeSaved : RegisterSet{};
-    const int64_t frameSize =
-        alignedForStack(sizeof(ExitFrame) + (size_t{kWordSize} * floats.size()));
-    const int64_t exitFrame = frameSize - int64_t{sizeof(ExitFrame)};
-    const auto transferAll = [&](Transfer transfer) {
-      transferPacked(transfer, floats);
-      for (const Register reg : kept) {
-        as_.transferWord(transfer, reg, exitFrame + (int64_t{kWordSize} * hardwareNumber(reg)));
-      }
-      as_.transferWord(transfer, kLink, frameSize + kReturnAddressOffset);
-    };
-
-    const uint32_t offset = start();
-    as_.sub(a64::sp, a64::sp, frameSize);
-    transferAll(Transfer::Store);
-    as_.copy(kGeneralArguments[0], kThread);
-    for (size_t i = 0; i < entry.parameterTypes.size(); ++i) {
-      as_.copy(kGeneralArguments[i + 1], kRuntimeArguments[i]);
-    }
-    if (entry.isSafepoint) {
-      as_.add(wide(kScratch), a64::sp, exitFrame);
-      as_.str(wide(kScratch), anchor(offsetof(FrameAnchor, exitFrame), kMoveScratch));
-    }
-    as_.materialize(kScratch, reinterpret_cast<uint64_t>(function));
-    as_.blr(wide(kScratch));
-    if (entry.resultType != Type::Void) as_.copy(kRuntimeArguments[0], kConvention.generalResult);
-    if (entry.isSafepoint)
-      as_.str(a64::xzr, anchor(offsetof(FrameAnchor, exitFrame), kMoveScratch));
-    transferAll(Transfer::Load);
-    as_.add(a64::sp, a64::sp, frameSize);
-    as_.ret();
-    return offset;
-  }
-
-  const GcModel& model_;
-  std::vector<Reach> reaches_;
-  Assembler as_{reaches_};
-  uint32_t labelCount_ = 0;
-};
 
 }  // namespace
 
-Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
-  return StubEmitter(model).run(entries, cpu);
+Stubs StubEmitter::emitAll(Cpu cpu) {
+  stubs().externStub = emitExternStub();
+  emitEnter();
+  emitDispatch();
+  emitFault();
+  emitHostCall();
+  for (uint32_t i = 0; i < model().entries.size(); ++i) {
+    emitRuntimeStub(i, false);
+    emitRuntimeStub(i, true);
+  }
+  emitFillStubs(as_, labelCount_, cpu, stubs());
+  emitCopyStubs(as_, labelCount_, stubs());
+  stubs().bytes = as_.finish();
+  return std::move(stubs());
 }
+
+void StubEmitter::loadAddress(Register to, Symbol symbol) {
+  as_.loadUnlinkedAddress(to);
+  relocate(Relocation::Kind::Address, symbol);
+}
+
+void StubEmitter::publishExitFrame(int64_t size) {
+  as_.add(wide(kScratch), a64::sp, size - int64_t{sizeof(ExitFrame)});
+  as_.str(wide(kScratch), anchor(offsetof(FrameAnchor, exitFrame)));
+}
+
+void StubEmitter::emitDispatch() {
+  constexpr int64_t kSize = alignedForStack(sizeof(DispatchFrame));
+  constexpr int64_t kFrame = kSize - int64_t{sizeof(DispatchFrame)};
+  const a64::Register target = wide(kScratch);
+  const a64::Register other = wide(kMoveScratch);
+  const Label dispatch = newLabel();
+  for (const Stub reason : {Stub::Throw, Stub::CaughtTrap, Stub::Exit, Stub::Unbound, Stub::Trap}) {
+    begin(Symbol::of(reason));
+    as_.materialize(kMoveScratch, static_cast<uint64_t>(reason));
+    if (reason == Stub::Trap) break;
+    as_.jump(dispatch);
+    end();
+  }
+  as_.bind(dispatch);
+  saveRegisters(registers_.allocatable, kSize, dispatchFrameOffset);
+  loadAddress(kGeneralArguments[0], {Symbol::Kind::Context});
+  as_.mov(a64::x1, wide(thread_));
+  as_.add(a64::x2, a64::sp, kFrame);
+  as_.mov(a64::x3, other);
+  loadAddress(kScratch, {Symbol::Kind::Dispatcher});
+  as_.blr(target);
+
+  const Label returns = newLabel();
+  loadRegisters(registers_.allocatable, kSize, dispatchFrameOffset);
+  as_.ldr(other, a64::MemOperand(a64::sp, kFrame + int64_t{offsetof(DispatchFrame, frameBase)}));
+  as_.ldr(target, a64::MemOperand(a64::sp, kFrame + int64_t{offsetof(DispatchFrame, resumeAt)}));
+  as_.ldr(wide(kLink), a64::MemOperand(other, kReturnAddressOffset));
+  as_.mov(a64::sp, other);
+  describeFrame(0, Saved::Nothing);
+  as_.jumpIfZero(target, true, returns);
+  as_.br(target);
+  as_.bind(returns);
+  as_.ret();
+  end();
+}
+
+// If the function has no frame, these two words are one.
+void StubEmitter::emitFault() {
+  static_assert(kFaultFrameSize == kPairSize);
+  begin(Symbol::of(Stub::Fault));
+  as_.stp(a64::xzr, wide(kLink), a64::MemOperand(a64::sp, -kPairSize, a64::PreIndex));
+  as_.copy(kLink, kConvention.callee);
+  as_.jump(labelOf(Stub::Trap));
+  end();
+}
+
+// The C function keeps callee-saved registers, but the collector must be able to update them.
+void StubEmitter::emitHostCall() {
+  constexpr int64_t kSize = alignedForStack(sizeof(ExitFrame));
+  const RegisterSet kept = registers_.calleeSaved & RegisterSet::of(RegisterClass::General);
+  const a64::Register function = wide(kConvention.callee);
+  const a64::Register count = wide(kConvention.stackWords);
+  begin(Symbol::of(Stub::CallBoundHost));
+  as_.ldr(count, a64::MemOperand(function, offsetof(SymbolCell, stackWords)));
+  as_.ldr(function, a64::MemOperand(function, offsetof(SymbolCell, hostFunction)));
+  end();
+
+  begin(Symbol::of(Stub::CallHost));
+  saveRegisters(kept, kSize, exitFrameOffset);
+  publishExitFrame(kSize);
+  as_.mov(wide(base_), a64::sp);
+  describeFrame(kSize, Saved::All, base_);
+  as_.add(wide(kMoveScratch), a64::sp, kSize);
+  pushWords(count, wide(kMoveScratch));
+  as_.blr(function);
+  as_.str(a64::xzr, anchor(offsetof(FrameAnchor, exitFrame)));
+  as_.mov(a64::sp, wide(base_));
+  describeFrame(kSize, Saved::All);
+  loadRegisters(kept, kSize, exitFrameOffset);
+  dropFrame(kSize);
+  as_.ldr(wide(kScratch), anchor(offsetof(FrameAnchor, exception)));
+  as_.jumpIfZero(wide(kScratch), false, labelOf(Stub::Throw));
+  as_.ret();
+  end();
+}
+
+void StubEmitter::emitRuntimeStub(uint32_t index, bool keepsFloats) {
+  const RuntimeEntry& entry = model().entries[index];
+  const RegisterSet generals = registers_.allocatable & RegisterSet::of(RegisterClass::General);
+  RegisterSet kept = (keepsFloats ? registers_.allocatable : generals) - registers_.calleeSaved;
+  if (entry.isSafepoint) kept = kept | generals;
+  const int64_t size = alignedForStack(keepsFloats ? sizeof(DispatchFrame) : sizeof(ExitFrame));
+
+  // No register is free here, so a veneer borrows one and comes in by this instruction.
+  as_.ldr(a64::x0, a64::MemOperand(a64::sp, kPairSize, a64::PostIndex));
+  begin({keepsFloats ? Symbol::Kind::RuntimeWithFloats : Symbol::Kind::Runtime, index});
+  saveRegisters(kept, size, dispatchFrameOffset);
+  as_.copy(kGeneralArguments[0], thread_);
+  for (size_t i = 0; i < entry.parameterTypes.size(); ++i) {
+    as_.copy(kGeneralArguments[i + 1], kRuntimeArguments[i]);
+  }
+  if (entry.isSafepoint) publishExitFrame(size);
+  loadAddress(kScratch, {Symbol::Kind::Entry, index});
+  as_.blr(wide(kScratch));
+  if (entry.resultType != Type::Void) as_.copy(kRuntimeArguments[0], kConvention.generalResult);
+  if (entry.isSafepoint) as_.str(a64::xzr, anchor(offsetof(FrameAnchor, exitFrame)));
+  loadRegisters(kept, size, dispatchFrameOffset);
+  dropFrame(size);
+  as_.ret();
+  end();
+}
+
+Stubs emitStubs(const GcModel& model, Cpu cpu) { return StubEmitter(model).emitAll(cpu); }
 
 }  // namespace weir::backend::aarch64

@@ -1,15 +1,10 @@
 #include "backend/aarch64/target.h"
 
-#include "backend/aarch64/assembler.h"
 #include "backend/aarch64/hooks.h"
 #include "backend/aarch64/registers.h"
 
 namespace weir::backend::aarch64 {
 namespace {
-
-void patchCall(std::span<uint8_t> code, uint32_t returnOffset, int64_t distance) {
-  Assembler::link(code, returnOffset - kInstructionSize, distance + kInstructionSize);
-}
 
 constexpr Target kTarget = {
     .registers = kRegisters,
@@ -21,7 +16,9 @@ constexpr Target kTarget = {
     .select = select,
     .emit = emit,
     .emitStubs = emitStubs,
-    .patchCall = patchCall,
+    .emitEntryPoint = emitEntryPoint,
+    .patch = patch,
+    .writeVeneer = writeVeneer,
     .decode = decode,
 #ifndef __aarch64__
     .createSimulator = createSimulator,

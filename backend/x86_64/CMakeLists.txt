@@ -13,8 +13,10 @@ weir_library(weir_x86_64
     emit_floats.cpp
     emit_memory.cpp
     emit_operations.cpp
+    entry_stubs.cpp
     fill_stores.cpp
     fill_stubs.cpp
+    patch.cpp
     select.cpp
     select_conditions.cpp
     select_memory.cpp

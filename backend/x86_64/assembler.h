@@ -40,6 +40,10 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
   /// `condition` is a ConditionCode.
   void jumpIf(uint8_t condition, Label target);
   void alignLoop();
+  void callUnlinked() {
+    db(0xE8);
+    dd(0);
+  }
   /// Loads 64 bits from a pool that finish() puts after the code.
   void loadLiteral(const Xbyak::Xmm& to, uint64_t bits);
   /// Likewise after the code: a table of the distances from its own start to each of `targets`.

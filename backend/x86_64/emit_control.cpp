@@ -50,8 +50,17 @@ void X86Emitter::emitInstruction(const Instruction& instruction) {
       return load(reg(0), inFrame(instruction.immediate * kWordSize));
     case CommonOpcode::StoreArgument:
       return store(rsp + (instruction.immediate * kWordSize), reg(0));
-    case CommonOpcode::Call: return callFunction(instruction, frameSize_);
-    case CommonOpcode::CallHost: as_.mov(rax, instruction.immediate); return as_.call(rax);
+    case CommonOpcode::Call: return emitCall();
+    case CommonOpcode::Address:
+      as_.mov(wide(reg(0)), qword[Xbyak::util::rip]);
+      return relocate(Relocation::Kind::Address, *calleeOf(instruction).symbol);
+    case CommonOpcode::LoadConstant: return emitLoad();
+    case CommonOpcode::Exit:
+      growFrame(redZone_);
+      callExit(instruction);
+      return describeFrame(frameSize_, savedWords());
+    case CommonOpcode::Trap:
+      return callTrap({static_cast<TrapKind>(instruction.immediate), instruction.line});
     case CommonOpcode::CallRuntime: return emitRuntimeCall();
     case CommonOpcode::CallFill: return emitStubCall(Symbol::Kind::Fill);
     case CommonOpcode::CallCopy: return emitStubCall(Symbol::Kind::Copy);
@@ -61,7 +70,26 @@ void X86Emitter::emitInstruction(const Instruction& instruction) {
   }
 }
 
+void X86Emitter::growFrame(int64_t bytes) {
+  if (bytes == 0) return;
+  bytes > 0 ? as_.sub(rsp, static_cast<uint32_t>(bytes))
+            : as_.add(rsp, static_cast<uint32_t>(-bytes));
+  resizeFrame(static_cast<int32_t>(bytes));
+}
+
+void X86Emitter::pushWord(Register from) {
+  as_.push(wide(from));
+  resizeFrame(kWordSize);
+}
+
+void X86Emitter::popWord(Register to) {
+  as_.pop(wide(to));
+  resizeFrame(-kWordSize);
+}
+
 void X86Emitter::emitPrologue() {
+  uint32_t words = 1;
+  describeFrame(kWordSize, words);
   if (needsStackCheck(frameSize_)) {
     const Xbyak::Address limit =
         qword[wide(kThread) + model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
@@ -69,16 +97,32 @@ void X86Emitter::emitPrologue() {
     as_.cmp(frameSize_ > kSmallFrame ? rax : rsp, limit);
     as_.jumpIf(kBelow, trapLabel(TrapKind::StackOverflow, function().line));
   }
-  for (const Register saved : allocation().usedCalleeSaved) as_.push(wide(saved));
-  if (frameSize_ != savedBytes()) as_.sub(rsp, frameSize_ - savedBytes());
+  for (const Register saved : allocation().usedCalleeSaved) {
+    as_.push(wide(saved));
+    ++words;
+    describeFrame(kWordSize * words, words);
+  }
+  growFrame(frameSize_ - savedBytes());
 }
 
+// What has been popped still lies in the red zone, so it counts as saved.
 void X86Emitter::emitEpilogue() {
-  if (frameSize_ != savedBytes()) as_.add(rsp, frameSize_ - savedBytes());
+  growFrame(int64_t{savedBytes()} - frameSize_);
   llvm::SmallVector<Register, 8> saved;
   for (const Register each : allocation().usedCalleeSaved) saved.push_back(each);
-  for (const Register each : llvm::reverse(saved)) as_.pop(wide(each));
+  for (const Register each : llvm::reverse(saved)) popWord(each);
   as_.ret();
+  describeFrame(frameSize_, savedWords());
+}
+
+void X86Emitter::emitCall() {
+  const Callee& callee = calleeOf(*current_);
+  if (callee.symbol == Symbol::of(Stub::CallHost)) {
+    materialize(kConvention.stackWords, callee.stackWords, false);
+  }
+  callCallee(*current_);
+  if (current_->type == Type::U8) as_.movzx(Xbyak::util::eax, Xbyak::util::al);
+  if (current_->type == Type::I32) as_.mov(Xbyak::util::eax, Xbyak::util::eax);
 }
 
 // Arguments and the result travel on the stack and the stub keeps every register, so a slow path
@@ -86,19 +130,23 @@ void X86Emitter::emitEpilogue() {
 void X86Emitter::emitRuntimeCall() {
   const bool hasResult = !operands_.empty() && operands_.back().role == Role::Def;
   const llvm::ArrayRef<Operand> arguments = operands_.drop_back(hasResult ? 1 : 0);
-  const uint32_t skipped = redZone_ + (hasResult && arguments.empty() ? kWordSize : 0);
-  if (skipped != 0) as_.sub(rsp, skipped);
-  for (const Operand& argument : arguments) as_.push(wide(argument.reg));
-  callRuntime(*current_,
-              frameSize_ + skipped + (kWordSize * static_cast<uint32_t>(arguments.size())));
-  if (hasResult) as_.pop(wide(operands_.back().reg));
-  if (redZone_ != 0) as_.add(rsp, redZone_);
+  growFrame(redZone_ + (hasResult && arguments.empty() ? kWordSize : 0));
+  for (const Operand& argument : arguments) pushWord(argument.reg);
+  callRuntime(*current_);
+  describeFrame(frameSize_ + redZone_ + (hasResult ? kWordSize : 0), savedWords());
+  if (hasResult) popWord(operands_.back().reg);
+  growFrame(-int64_t{redZone_});
 }
 
-void X86Emitter::emitUnlinkedCall() {
-  as_.db(0xE8);
-  as_.dd(0);
+void X86Emitter::emitStubCall(Symbol::Kind kind) {
+  growFrame(redZone_);
+  call(*current_, {kind, static_cast<uint32_t>(current_->immediate)});
+  growFrame(-int64_t{redZone_});
 }
+
+void X86Emitter::emitIndirectCall() { as_.call(wide(kConvention.callee)); }
+
+void X86Emitter::emitUnlinkedCall() { as_.callUnlinked(); }
 
 void X86Emitter::emitBranch(const Instruction& instruction, bool negate, Label target) {
   jumpIf(instruction.condition ^ (negate ? 1U : 0U), target);

@@ -157,20 +157,19 @@ void X86Emitter::emitLongFill(const LongFill& fill) {
 }
 
 void X86Emitter::emitPreservingFillCall(Register start, Register value, Register count) {
-  using Xbyak::util::rsp;
   llvm::SmallVector<Register, 8> kept;
   for (const Register each : kDestroyedByFill) kept.push_back(each);
-  if (redZone_ != 0) as_.sub(rsp, redZone_);
-  for (const Register each : kept) as_.push(wide(each));
+  growFrame(redZone_);
+  for (const Register each : kept) pushWord(each);
   // Through the stack, as any operand may be in another's place.
-  as_.push(wide(start));
-  as_.push(wide(count));
+  pushWord(start);
+  pushWord(count);
   copy(kRsi, value);
-  as_.pop(wide(kRdx));
-  as_.pop(wide(kRdi));
-  call({Symbol::Kind::Fill, sizeShift(current_->type, 0)});
-  for (const Register each : llvm::reverse(kept)) as_.pop(wide(each));
-  if (redZone_ != 0) as_.add(rsp, redZone_);
+  popWord(kRdx);
+  popWord(kRdi);
+  call(*current_, {Symbol::Kind::Fill, sizeShift(current_->type, 0)});
+  for (const Register each : llvm::reverse(kept)) popWord(each);
+  growFrame(-int64_t{redZone_});
 }
 
 void X86Emitter::emitSlowPaths() {
@@ -179,12 +178,6 @@ void X86Emitter::emitSlowPaths() {
     operands_ = function().operandsOf(*current_);
     emitLongFill(fill);
   }
-}
-
-void X86Emitter::emitStubCall(Symbol::Kind kind) {
-  if (redZone_ != 0) as_.sub(Xbyak::util::rsp, redZone_);
-  call({kind, static_cast<uint32_t>(current_->immediate)});
-  if (redZone_ != 0) as_.add(Xbyak::util::rsp, redZone_);
 }
 
 }  // namespace weir::backend::x86_64

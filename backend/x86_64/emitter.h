@@ -29,6 +29,7 @@ class X86Emitter final : public Emitter {
   void emitTableJump(const Instruction& instruction, llvm::ArrayRef<Label> targets) override;
   void emitMove(const Move& move, bool keepFlags) override;
   void emitUnlinkedCall() override;
+  void emitIndirectCall() override;
   void emitInstruction(const Instruction& instruction) override;
   void emitSlowPaths() override;
   std::vector<uint8_t> finish() override { return as_.finish(); }
@@ -37,7 +38,12 @@ class X86Emitter final : public Emitter {
   void jumpIf(uint8_t condition, Label target);
   void emitPrologue();
   void emitEpilogue();
+  void emitCall();
   void emitRuntimeCall();
+  // These keep the frame's description current.
+  void growFrame(int64_t bytes);
+  void pushWord(Register from);
+  void popWord(Register to);
   void copy(Register to, Register from);
   void load(Register to, const Xbyak::RegExp& address);
   void store(const Xbyak::RegExp& address, Register from);

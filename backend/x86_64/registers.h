@@ -55,6 +55,8 @@ inline constexpr CallingConvention kConvention = {
     .generalResult = kRax,
     .floatResult = floatRegister(0),
     .thread = kThread,
+    .callee = generalRegister(11),
+    .stackWords = generalRegister(10),
 };
 
 /// What the stubs that fill and copy destroy, besides the scratch registers and those of AVX-512.

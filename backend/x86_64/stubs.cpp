@@ -1,138 +1,182 @@
 #include <cstddef>
 
-#include "backend/x86_64/assembler.h"
 #include "backend/x86_64/hooks.h"
 #include "backend/x86_64/range_stubs.h"
-#include "backend/x86_64/registers.h"
+#include "backend/x86_64/stub_emitter.h"
 
 namespace weir::backend::x86_64 {
-namespace {
 
-class StubEmitter : public Assembler {
- public:
-  explicit StubEmitter(const GcModel& model) : Assembler(4096), model_(model) {}
-
-  Stubs run(llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
-    Stubs stubs;
-    emitEnterAndTrap(stubs);
-    for (size_t i = 0; i < entries.size(); ++i) {
-      stubs.runtime.push_back(emitRuntimeStub(model_.entries[i], entries[i], false));
-      stubs.runtimeWithFloats.push_back(emitRuntimeStub(model_.entries[i], entries[i], true));
-    }
-    emitFillStubs(*this, cpu, stubs);
-    emitCopyStubs(*this, cpu, stubs);
-    ready();
-    stubs.bytes = finish();
-    return stubs;
+Stubs StubEmitter::emitAll(Cpu cpu) {
+  stubs().externStub = emitExternStub();
+  emitEnter();
+  emitDispatch();
+  emitFault();
+  emitHostCall();
+  for (uint32_t i = 0; i < model().entries.size(); ++i) {
+    emitRuntimeStub(i, false);
+    emitRuntimeStub(i, true);
   }
-
- private:
-  uint32_t start() {
-    nop(-getSize() % 16);
-    return static_cast<uint32_t>(getSize());
-  }
-
-  Xbyak::Address anchor(size_t field) const {
-    return qword[wide(kThread) + model_.thread.anchor + field];
-  }
-
-  // A trap unwinds by restoring the stack pointer that was saved on entry.
-  void emitEnterAndTrap(Stubs& stubs) {
-    const auto field = [this](size_t offset) { return qword[rbx + offset]; };
-    const std::array saved = {rbx, rbp, r12, r13, r14, r15};
-    Xbyak::Label pushNext;
-    Xbyak::Label pushed;
-    Xbyak::Label leave;
-
-    stubs.enter = start();
-    for (const Xbyak::Reg64& reg : saved) push(reg);
-    mov(wide(kThread), rdi);
-    mov(rbx, rsi);
-    mov(field(offsetof(Invocation, hostStackPointer)), rsp);
-    mov(rcx, field(offsetof(Invocation, stackArgumentCount)));
-    mov(rdx, field(offsetof(Invocation, stackArguments)));
-    mov(rax, rcx);
-    shl(rax, 3);
-    sub(rsp, rax);
-    and_(rsp, -16);
-    L(pushNext);
-    sub(rcx, 1);
-    jb(pushed);
-    mov(rax, qword[rdx + rcx * kWordSize]);
-    mov(qword[rsp + rcx * kWordSize], rax);
-    jmp(pushNext);
-    L(pushed);
-    for (size_t i = 0; i < kGeneralArguments.size(); ++i) {
-      mov(wide(kGeneralArguments[i]),
-          field(offsetof(Invocation, generalArguments) + (i * kWordSize)));
-    }
-    for (size_t i = 0; i < kFloatArguments.size(); ++i) {
-      movsd(xmmOf(kFloatArguments[i]),
-            field(offsetof(Invocation, floatArguments) + (i * kWordSize)));
-    }
-    call(field(offsetof(Invocation, code)));
-    mov(field(offsetof(Invocation, generalResult)), rax);
-    movsd(field(offsetof(Invocation, floatResult)), xmm0);
-    L(leave);
-    mov(rsp, field(offsetof(Invocation, hostStackPointer)));
-    for (auto reg = saved.rbegin(); reg != saved.rend(); ++reg) pop(*reg);
-    ret();
-
-    stubs.trap = start();
-    mov(rbx, anchor(offsetof(FrameAnchor, entryFrame)));
-    pop(field(offsetof(Invocation, trapReturnAddress)));
-    stubs.unwind = start();
-    mov(rbx, anchor(offsetof(FrameAnchor, entryFrame)));
-    jmp(leave);
-  }
-
-  // The caller has pushed the arguments, first to last. The stub pops them, but leaves the result
-  // in the place of the first. It builds an ExitFrame around its return address.
-  uint32_t emitRuntimeStub(const RuntimeEntry& entry, RuntimeFunction function, bool keepsFloats) {
-    const RegisterSet generals = kRegisters.allocatable & RegisterSet::of(RegisterClass::General);
-    // The C function keeps callee-saved registers, but the collector must be able to update them.
-    const RegisterSet kept =
-        entry.isSafepoint ? generals : (generals - kRegisters.calleeSaved) | RegisterSet{kRbx};
-    const RegisterSet floats = keepsFloats ? kRegisters.allocatable - generals : RegisterSet{};
-    const auto homeOf = [this](Register reg) {
-      return qword[rsp + (hardwareNumber(reg) * kWordSize)];
-    };
-    const size_t count = entry.parameterTypes.size();
-    const bool hasResult = entry.resultType != weir::Type::Void;
-    const size_t words = hasResult ? std::max<size_t>(count, 1) : count;
-    const auto argument = [&](size_t i) {
-      return qword[rbx + sizeof(ExitFrame) + ((words - 1 - i) * kWordSize)];
-    };
-
-    const uint32_t offset = start();
-    sub(rsp, offsetof(ExitFrame, returnAddress));
-    for (const Register reg : kept) mov(homeOf(reg), wide(reg));
-    mov(rbx, rsp);
-    sub(rsp, floats.size() * kWordSize);
-    and_(rsp, -16);
-    for (const Register reg : floats) movsd(homeOf(reg), xmmOf(reg));
-    if (entry.isSafepoint) mov(anchor(offsetof(FrameAnchor, exitFrame)), rbx);
-    mov(rdi, wide(kThread));
-    for (size_t i = 0; i < count; ++i) mov(wide(kGeneralArguments[i + 1]), argument(i));
-    mov(rax, reinterpret_cast<uint64_t>(function));
-    call(rax);
-    if (hasResult) mov(argument(0), rax);
-    if (entry.isSafepoint) mov(anchor(offsetof(FrameAnchor, exitFrame)), 0);
-    for (const Register reg : floats) movsd(xmmOf(reg), homeOf(reg));
-    mov(rsp, rbx);
-    for (const Register reg : kept) mov(wide(reg), homeOf(reg));
-    add(rsp, offsetof(ExitFrame, returnAddress));
-    ret(static_cast<int>((words - (hasResult ? 1 : 0)) * kWordSize));
-    return offset;
-  }
-
-  const GcModel& model_;
-};
-
-}  // namespace
-
-Stubs emitStubs(const GcModel& model, llvm::ArrayRef<RuntimeFunction> entries, Cpu cpu) {
-  return StubEmitter(model).run(entries, cpu);
+  emitFillStubs(*this, cpu, stubs());
+  emitCopyStubs(*this, cpu, stubs());
+  ready();
+  stubs().bytes = finish();
+  return std::move(stubs());
 }
+
+ObjectCode StubEmitter::emitExternStub() {
+  const Xbyak::Reg64 cell = wide(kConvention.callee);
+  mov(cell, qword[rip]);
+  ObjectCode code{.relocations = {{position(), Relocation::Kind::Address, {}}}};
+  jmp(qword[cell + offsetof(SymbolCell, entry)]);
+  code.bytes.assign(getCode(), getCurr());
+  setSize(0);
+  return code;
+}
+
+void StubEmitter::loadAddress(const Xbyak::Reg64& to, Symbol symbol) {
+  mov(to, qword[rip]);
+  relocate(Relocation::Kind::Address, symbol);
+}
+
+void StubEmitter::saveRegisters(RegisterSet kept, size_t size) {
+  for (const Register reg : kept) {
+    const Xbyak::Address home = qword[rsp + (size + dispatchFrameOffset(reg))];
+    classOf(reg) == RegisterClass::Float ? movsd(home, xmmOf(reg)) : mov(home, wide(reg));
+    if (registers_.calleeSaved.contains(reg)) noteSaved(reg, exitFrameOffset(reg));
+  }
+  mov(wide(base_), rsp);
+  describeFrame(size, Saved::All, base_);
+}
+
+void StubEmitter::restoreRegisters(RegisterSet kept, size_t size) {
+  mov(rsp, wide(base_));
+  describeFrame(size, Saved::All);
+  for (const Register reg : kept) {
+    const Xbyak::Address home = qword[rsp + (size + dispatchFrameOffset(reg))];
+    classOf(reg) == RegisterClass::Float ? movsd(xmmOf(reg), home) : mov(wide(reg), home);
+  }
+}
+
+void StubEmitter::growFrame(size_t from, size_t to) {
+  sub(rsp, static_cast<uint32_t>(to - from));
+  describeFrame(to, Saved::All);
+}
+
+void StubEmitter::dropFrame(size_t size) {
+  add(rsp, static_cast<uint32_t>(size - kWordSize));
+  describeFrame(kWordSize, Saved::ReturnAddress);
+}
+
+// Every register is live at an exit, so the reason is pushed, into a word that no register has.
+void StubEmitter::emitDispatch() {
+  constexpr size_t kSize = sizeof(DispatchFrame);
+  constexpr size_t kWithReason = size_t{2} * kWordSize;
+  for (const Stub reason : {Stub::Throw, Stub::CaughtTrap, Stub::Exit, Stub::Unbound, Stub::Trap}) {
+    begin(Symbol::of(reason), false);
+    L(labelOf(reason));
+    push(static_cast<uint32_t>(reason));
+    describeFrame(kWithReason, Saved::All);
+    if (reason == Stub::Trap) break;
+    jmp(dispatch_);
+    end();
+  }
+  L(dispatch_);
+  growFrame(kWithReason, kSize);
+  saveRegisters(registers_.allocatable, kSize);
+  mov(rcx, qword[rsp + (kSize - kWithReason)]);
+  mov(rdx, rsp);
+  mov(rsi, wide(thread_));
+  and_(rsp, -16);
+  loadAddress(rdi, {Symbol::Kind::Context});
+  loadAddress(rax, {Symbol::Kind::Dispatcher});
+  call(rax);
+
+  // Code resumes at a call or just after one, where this register holds nothing.
+  const Xbyak::Reg64 target = wide(kConvention.stackWords);
+  const Xbyak::Reg64 frameBase = wide(kConvention.callee);
+  Xbyak::Label returns;
+  restoreRegisters(registers_.allocatable, kSize);
+  mov(target, qword[rsp + offsetof(DispatchFrame, resumeAt)]);
+  mov(frameBase, qword[rsp + offsetof(DispatchFrame, frameBase)]);
+  lea(rsp, qword[frameBase - kWordSize]);
+  describeFrame(kWordSize, Saved::ReturnAddress);
+  test(target, target);
+  jz(returns);
+  jmp(target);
+  L(returns);
+  ret();
+  end();
+}
+
+void StubEmitter::emitFault() {
+  begin(Symbol::of(Stub::Fault));
+  sub(rsp, kFaultFrameSize);
+  push(wide(kConvention.callee));
+  jmp(labelOf(Stub::Trap));
+  end();
+}
+
+// The C function keeps callee-saved registers, but the collector must be able to update them.
+void StubEmitter::emitHostCall() {
+  constexpr size_t kSize = sizeof(ExitFrame);
+  const Xbyak::Reg64 function = wide(kConvention.callee);
+  const Xbyak::Reg64 count = wide(kConvention.stackWords);
+  begin(Symbol::of(Stub::CallBoundHost));
+  mov(count, qword[function + offsetof(SymbolCell, stackWords)]);
+  mov(function, qword[function + offsetof(SymbolCell, hostFunction)]);
+  end();
+
+  begin(Symbol::of(Stub::CallHost), false);
+  growFrame(kWordSize, kSize);
+  saveRegisters(registers_.calleeSaved, kSize);
+  mov(qword[anchor(offsetof(FrameAnchor, exitFrame))], rsp);
+  pushWords(count, wide(base_) + kSize);
+  call(function);
+  mov(qword[anchor(offsetof(FrameAnchor, exitFrame))], 0);
+  restoreRegisters(registers_.calleeSaved, kSize);
+  dropFrame(kSize);
+  cmp(qword[anchor(offsetof(FrameAnchor, exception))], 0);
+  jne(labelOf(Stub::Throw));
+  ret();
+  end();
+}
+
+// The caller has pushed the arguments, first to last. The stub pops them, but leaves the result in
+// the place of the first.
+void StubEmitter::emitRuntimeStub(uint32_t index, bool keepsFloats) {
+  const RuntimeEntry& entry = model().entries[index];
+  RegisterSet kept = registers_.allocatable;
+  if (!keepsFloats) kept = kept & RegisterSet::of(RegisterClass::General);
+  if (!entry.isSafepoint) kept = (kept - registers_.calleeSaved) | RegisterSet{base_};
+  const size_t size = keepsFloats ? sizeof(DispatchFrame) : sizeof(ExitFrame);
+  const size_t count = entry.parameterTypes.size();
+  const bool hasResult = entry.resultType != weir::Type::Void;
+  const size_t words = hasResult ? std::max<size_t>(count, 1) : count;
+  const auto argument = [&](size_t i) {
+    return qword[wide(base_) + size + ((words - 1 - i) * kWordSize)];
+  };
+  const Xbyak::Address exitFrame = qword[anchor(offsetof(FrameAnchor, exitFrame))];
+
+  begin({keepsFloats ? Symbol::Kind::RuntimeWithFloats : Symbol::Kind::Runtime, index});
+  growFrame(kWordSize, size);
+  saveRegisters(kept, size);
+  if (entry.isSafepoint) {
+    lea(rax, qword[rsp + (size - sizeof(ExitFrame))]);
+    mov(exitFrame, rax);
+  }
+  and_(rsp, -16);
+  mov(rdi, wide(thread_));
+  for (size_t i = 0; i < count; ++i) mov(wide(kGeneralArguments[i + 1]), argument(i));
+  loadAddress(rax, {Symbol::Kind::Entry, index});
+  call(rax);
+  if (hasResult) mov(argument(0), rax);
+  if (entry.isSafepoint) mov(exitFrame, 0);
+  restoreRegisters(kept, size);
+  dropFrame(size);
+  ret(static_cast<int>((words - (hasResult ? 1 : 0)) * kWordSize));
+  end();
+}
+
+Stubs emitStubs(const GcModel& model, Cpu cpu) { return StubEmitter(model).emitAll(cpu); }
 
 }  // namespace weir::backend::x86_64

@@ -1,16 +1,10 @@
 #include "backend/x86_64/target.h"
 
-#include <llvm/Support/Endian.h>
-
 #include "backend/x86_64/hooks.h"
 #include "backend/x86_64/registers.h"
 
 namespace weir::backend::x86_64 {
 namespace {
-
-void patchCall(std::span<uint8_t> code, uint32_t returnOffset, int64_t distance) {
-  llvm::support::endian::write32le(&code[returnOffset - 4], static_cast<uint32_t>(distance));
-}
 
 constexpr Target kTarget = {
     .registers = kRegisters,
@@ -22,7 +16,9 @@ constexpr Target kTarget = {
     .select = select,
     .emit = emit,
     .emitStubs = emitStubs,
-    .patchCall = patchCall,
+    .emitEntryPoint = emitEntryPoint,
+    .patch = patch,
+    .writeVeneer = writeVeneer,
     .decode = decode,
 };
 

@@ -23,7 +23,7 @@ struct CommandLine {
 backend::Stubs weirStubs(bool isSimd) {
   backend::Cpu cpu(backend::Architecture::Aarch64);
   cpu.set(backend::CpuFeature::SimdFill, isSimd);
-  return backend::aarch64::target().emitStubs(*preset::createModel({}), {}, cpu);
+  return backend::aarch64::target().emitStubs(*preset::createModel({}), cpu);
 }
 
 /// The table comes first, and the copy stubs follow.

@@ -12,3 +12,11 @@ weir_unit_test(execution_test
     stack_map_test.cpp
     threads_test.cpp
   DEPENDS weir_test_session)
+
+weir_unit_test(calls_test
+  SOURCES
+    c_calls_test.cpp
+    embedder.cpp
+    symbols_test.cpp
+    unwinding_test.cpp
+  DEPENDS weir_jit)

@@ -185,7 +185,7 @@ TEST(Aarch64Stubs, FillInAtMost8KiB) {
   for (const bool isSimd : {false, true}) {
     backend::Cpu cpu(backend::Architecture::Aarch64);
     cpu.set(backend::CpuFeature::SimdFill, isSimd);
-    const backend::Stubs stubs = (*target)->emitStubs(*preset::createModel({}), {}, cpu);
+    const backend::Stubs stubs = (*target)->emitStubs(*preset::createModel({}), cpu);
     // The table comes first, and the copy stubs follow.
     EXPECT_LE(stubs.copy.back() - stubs.routines.front().offset, 8192U);
   }
