@@ -44,11 +44,14 @@ class ModelReader {
   ModelReader(std::string_view source, ModelDescription& model)
       : source_(source), model_(model), tokens_(source, &model.constants) {}
 
+  // An empty file is more likely a mistake than a wish for the defaults.
   void run() {
-    for (tokens_.skipNewlines(); tokens_.peek().kind != TokenKind::End; tokens_.skipNewlines()) {
+    tokens_.skipNewlines();
+    do {
       readDeclaration();
       if (!tokens_.atLineEnd()) tokens_.unexpected("the end of the line");
-    }
+      tokens_.skipNewlines();
+    } while (tokens_.peek().kind != TokenKind::End);
   }
 
  private:

@@ -129,6 +129,7 @@ TEST(Models, StructTagsAreNumberedWithinTheMask) {
 }
 
 TEST(ModelErrors, Syntax) {
+  badSyntax("; Nothing.\n`", "found the end of the file");
   badSyntax("`barier b {}", "did you mean 'barrier'?");
   badSyntax("`struct S {}", "expected a declaration");
   badSyntax("objects { `header_sise: 8 }", "did you mean 'header_size'?");

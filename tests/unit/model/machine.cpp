@@ -62,16 +62,16 @@ void Machine::setState(StateMask state) {
 
 Outcome Machine::run(const std::string& source, const Way& way) {
   const uint64_t logStart = std::bit_cast<uint64_t>(thread_) + kThreadReach;
-  const uint64_t heap = llvm::alignTo(logStart + kLogSize, kHeapAlignment);
-  std::memset(std::bit_cast<void*>(heap), kPoison, kHeapSize);
+  heap_ = llvm::alignTo(logStart + kLogSize, kHeapAlignment);
+  std::memset(std::bit_cast<void*>(heap_), kPoison, kHeapSize);
   field<uint64_t>(constants_.at("cursor")) = logStart;
-  field<uint64_t>(constants_.at("top")) = heap;
-  field<uint64_t>(constants_.at("limit")) = heap + kHeapSize;
+  field<uint64_t>(constants_.at("top")) = heap_;
+  field<uint64_t>(constants_.at("limit")) = heap_ + kHeapSize;
   new (thread_ + model_->thread.anchor) FrameAnchor;
 
   RuntimeBindings bindings;
   for (const RuntimeEntry& entry : model_->entries) bindings[entry.name] = giveNothing;
-  Module module = must(parseModule(*model_, source));
+  Module& module = module_.emplace(must(parseModule(*model_, source)));
   const FunctionId main = module.findFunction("main").value();
   const PipelineOptions pipeline{.passes = defaultPasses(way.barriers), .verify = true};
   if (way.form == Way::Form::Native) {
@@ -88,6 +88,35 @@ uint64_t Machine::referenceAt(uint64_t address) const {
   uint64_t bits = 0;
   std::memcpy(&bits, std::bit_cast<void*>(address), size_t{1} << model_->refs.sizeShift());
   return model_->refs.decode(bits);
+}
+
+std::map<uint64_t, int32_t> Machine::referenceCounts() const {
+  const ObjectLayout& layout = model_->objects;
+  std::map<uint64_t, int32_t> counts;
+  for (uint64_t object = heap_; object < field<uint64_t>(constants_.at("top"));) {
+    counts.try_emplace(object, 0);
+    const uint64_t tag = *std::bit_cast<const uint64_t*>(object) & layout.tagMask;
+    const auto& structs = module_->structs();
+    if (const auto type = std::ranges::find(structs, tag, &StructType::tag);
+        type != structs.end()) {
+      for (const FieldId id : type->fields) {
+        const Field& each = (*module_)[id];
+        if (loadedType(each.type) == Type::Ref) ++counts[referenceAt(object + each.offset)];
+      }
+      object += type->size;
+      continue;
+    }
+    const auto element = static_cast<Type>(tag);  // The default array tags.
+    const uint64_t step = uint64_t{1} << model_->sizeShiftOf(element);
+    const uint64_t start = object + layout.arrayDataOffset;
+    const uint64_t end =
+        start + (step * *std::bit_cast<const uint32_t*>(object + layout.arrayLengthOffset));
+    for (uint64_t at = start; element == Type::Ref && at < end; at += step)
+      ++counts[referenceAt(at)];
+    object = llvm::alignTo(end, layout.alignment);
+  }
+  counts.erase(0);
+  return counts;
 }
 
 std::vector<uint64_t> Machine::log() const {

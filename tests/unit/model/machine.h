@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,8 @@ class Machine {
 
   /// What lies below `$cursor`, as addresses.
   std::vector<uint64_t> log() const;
+  /// Each object that the last run allocated, with the number of slots that refer to it.
+  std::map<uint64_t, int32_t> referenceCounts() const;
   uint64_t referenceAt(uint64_t address) const;
 
  private:
@@ -46,6 +50,8 @@ class Machine {
   char* thread_;
   ModelConstants constants_;
   std::unique_ptr<GcModel> model_;
+  std::optional<Module> module_;
+  uint64_t heap_ = 0;
 };
 
 }  // namespace weir::test

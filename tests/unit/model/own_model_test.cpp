@@ -155,6 +155,22 @@ TEST(OwnModel, MadeTwinsKeepReferenceCountsExact) {
   }
 }
 
+TEST(OwnModel, NoPassLosesOrRepeatsABarrierThatHasNoElisions) {
+  Machine machine(loggingWith(kRoomy + kCounting));
+  machine.setState(kMarking);
+  for (uint64_t seed = 1; seed <= 8; ++seed) {
+    const std::string source = fuzz::generateProgram(seed, fuzz::Style::Typical, 150).text();
+    for (const Way& way : everyWay()) {
+      machine.run(source, way);
+      const auto counts = machine.referenceCounts();
+      ASSERT_FALSE(counts.empty());
+      for (const auto& [object, count] : counts) {
+        ASSERT_EQ(wordAt(object + 8), count) << seed << ", " << way.describe();
+      }
+    }
+  }
+}
+
 TEST(OwnModel, AMaskIsTestedInTheStateWordIfThereIsNoFlag) {
   for (const std::string& text : {kLogging, batched(loggingWith(kCompact))}) {
     Machine machine(text);
