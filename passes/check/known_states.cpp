@@ -111,8 +111,9 @@ KnownStates::KnownStates(const GcModel& model, const Function& function, const C
     }
     for (size_t i = 0; i < function[region].successors.size(); ++i) {
       const RegionId next = function[region].successors[i].region;
-      leaving_[region][i] = states & allowed[region][i];
-      const StateSet grown = entering[next] | leaving_[region][i];
+      const size_t side = sideOf(i);
+      leaving_[region][side] = states & allowed[region][side];
+      const StateSet grown = entering[next] | leaving_[region][side];
       if (std::exchange(entering[next], grown) != grown) pending.push_back(next);
     }
   }

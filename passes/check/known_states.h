@@ -34,9 +34,12 @@ class KnownStates {
 
   StateSet before(NodeId pinned) const { return before_[pinned]; }
   /// `edge` names a region and one of its successors.
-  StateSet on(Edge edge) const { return leaving_[edge.region][edge.index]; }
+  StateSet on(Edge edge) const { return leaving_[edge.region][sideOf(edge.index)]; }
 
  private:
+  /// Only a branch tells its edges apart, so a switch's later edges share the second's set.
+  static size_t sideOf(size_t successor) { return successor == 0 ? 0 : 1; }
+
   IdVector<NodeId, StateSet> before_;
   IdVector<RegionId, std::array<StateSet, 2>> leaving_;
 };
