@@ -37,6 +37,8 @@ if(WEIR_BUILD_TESTS)
   add_subdirectory(tests)
 endif()
 
+add_subdirectory(examples/jvm)
+
 if(WEIR_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()

@@ -1,0 +1,112 @@
+#include "examples/jvm/translate/unit.h"
+
+#include "examples/jvm/classfile/error.h"
+
+namespace weir::jvm {
+namespace {
+
+// Limits on inlining. Sizes are in bytes of bytecode.
+constexpr size_t kLargestUnusedCallee = 6;
+constexpr size_t kLargestCallee = 40;
+constexpr size_t kLargestHotCallee = 325;
+constexpr size_t kMostInlinedBytes = 2000;
+constexpr unsigned kDeepestCallee = 8;
+// A call is hot if it makes up this fraction of its method's heat.
+constexpr uint32_t kHotCallDivisor = 16;
+
+size_t largestCalleeAt(const Body& caller, const Site* site) {
+  if (site == nullptr) return kLargestCallee;
+  if (site->calls > caller.entry.method->heat / kHotCallDivisor) return kLargestHotCallee;
+  // What follows a loop that was taken over in mid-run has had no chance to run.
+  return site->calls > 0 || caller.entry.start != 0 ? kLargestCallee : kLargestUnusedCallee;
+}
+
+}  // namespace
+
+Entry Entry::atStart(Method& method, Tier tier) {
+  Entry entry{&method, tier, 0};
+  uint16_t index = 0;
+  if (!method.is(kStatic)) entry.frame.push_back({index++, Type::Ref, method.owner.name});
+  for (const std::string_view parameter : method.descriptor.parameters) {
+    const Type type = loadedType(storageOf(parameter));
+    entry.frame.push_back({index, type, classNameOf(parameter)});
+    index = static_cast<uint16_t>(index + slotCount(type));
+  }
+  return entry;
+}
+
+std::vector<Type> Entry::parameterTypes() const {
+  std::vector<Type> types;
+  for (const Slot& slot : frame) types.push_back(slot.type);
+  return types;
+}
+
+Unit::Unit(ClassLoader& loader, const jit::Engine& engine, const Entry& root,
+           const UnitOptions& given)
+    : classes(loader), options(given), module(engine.model()), engine_(engine) {
+  addBody(root, nullptr);
+}
+
+jit::Function Unit::addBody(const Entry& entry, const Body* caller) {
+  std::string name = entry.method->javaName();
+  if (const unsigned count = ++namesakes_[name]; count > 1) name += fmt::format(".{}", count);
+  jit::FunctionOptions kind;
+  if (caller != nullptr) kind = {.inlining = jit::Inlining::Preferred, .isPrivate = true};
+  const jit::Function function =
+      module.addFunction(name, entry.parameterTypes(), entry.method->result, kind);
+  bodies.push_back({entry, function, caller});
+  if (caller == nullptr && entry.start == 0) functions_[entry.method] = function;
+  return function;
+}
+
+jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const Site* site) {
+  unsigned depth = 0;
+  unsigned recursions = 0;
+  for (const Body* outer = &caller; outer != nullptr; outer = outer->caller) {
+    ++depth;
+    if (outer->entry.method == callee.method) ++recursions;
+  }
+  const size_t size = callee.method->member.code.size();
+  if (depth > kDeepestCallee || recursions > 1 || size > largestCalleeAt(caller, site) ||
+      (size > kLargestUnusedCallee && inlinedBytes + size > kMostInlinedBytes)) {
+    return {};
+  }
+  inlinedBytes += size;
+  return addBody(callee, &caller);
+}
+
+jit::Function Unit::functionFor(Method& callee) {
+  if (const auto found = functions_.find(&callee); found != functions_.end()) return found->second;
+  if (!options.isSelfContained ||
+      callee.owner.package() != bodies[0].entry.method->owner.package()) {
+    return {};
+  }
+  return addBody(Entry::atStart(callee, Tier::Optimised), nullptr);
+}
+
+jit::Extern Unit::externFor(Method& method) {
+  if (!entries.contains(method.symbol)) {
+    entries.emplace(method.symbol, Entry::atStart(method, Tier::Profiling));
+  }
+  return module.addExtern(method.symbol, method.parameters, method.result);
+}
+
+jit::Extern Unit::externFor(const Entry& entry) {
+  const std::string name = fmt::format("{} from {}", entry.method->symbol, entry.start);
+  entries.emplace(name, entry);
+  return module.addExtern(name, entry.parameterTypes(), entry.method->result);
+}
+
+jit::Field Unit::fieldFor(const Class& owner, std::string_view uniqueName) {
+  return module.field(declareStruct(module, owner), uniqueName);
+}
+
+uint64_t Unit::valueOf(std::string_view global, Type type) {
+  return *check(engine_.global(global, type));
+}
+
+bool Unit::isInitialised(const Class& type) {
+  return !type.hasInitialiser || valueOf(stateName(type), Type::I32) == kInitialised;
+}
+
+}  // namespace weir::jvm

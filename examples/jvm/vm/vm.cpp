@@ -1,0 +1,163 @@
+#include "examples/jvm/vm/vm.h"
+
+#include "examples/jvm/translate/synthetic.h"
+#include "examples/jvm/translate/translator.h"
+
+namespace weir::jvm {
+namespace {
+
+// A first call compiles its callee, however deep in the stack it is.
+constexpr uintptr_t kCompilerStack = 512 << 10;
+constexpr size_t kReportedFrames = 12;
+constexpr std::string_view kStackOverflow = "java/lang/StackOverflowError";
+
+// The class of the exception that a trap stands for, if any.
+std::string_view exceptionFor(TrapKind kind) {
+  switch (kind) {
+    case TrapKind::Null: return kNullPointer;
+    case TrapKind::Bounds: return kBadIndex;
+    case TrapKind::Divide: return kArithmetic;
+    case TrapKind::StackOverflow: return kStackOverflow;
+    case TrapKind::OutOfMemory: return kOutOfMemory;
+    default: return {};
+  }
+}
+
+}  // namespace
+
+std::filesystem::path builtJavaBase() { return WEIR_JAVA_BASE; }
+
+Vm::Vm(VmOptions options)
+    : options_(std::move(options)),
+      classes_(options_.classPath),
+      runtime_(check(runtime::Runtime::create(options_.runtime))),
+      engine_(createEngine()),
+      globalRoots_(*runtime_,
+                   [this](const RootVisitor& visit) { engine_.visitGlobalRoots(visit); }),
+      mutator_(*runtime_),
+      frameRoots_(mutator_,
+                  [this](const RootVisitor& visit) {
+                    mutator_.chargeForFrames(engine_.visitFrameRoots(&mutator_.thread(), visit));
+                  }),
+      linker_(classes_, mutator_, engine_),
+      stackOverflow_(*runtime_, linker_.newObject(classes_.load(kStackOverflow))),
+      outOfMemory_(*runtime_, linker_.newObject(classes_.load(kOutOfMemory))) {
+  mutator_.thread().anchor.stackLimit += kCompilerStack;
+}
+
+jit::Engine Vm::createEngine() {
+  const jit::Model model = check(jit::Model::preset({.collector = options_.runtime.collector,
+                                                     .refs = runtime_->encoding(),
+                                                     .implicitNullChecks = true}));
+  const Hooks hooks{.onTrap = [this](void*, Trap trap) { return onTrap(trap.kind); },
+                    .onUnbound = [this](void*, std::string_view name) { onUnbound(name); }};
+  return check(jit::Engine::create(model, {options_.target, runtime::Runtime::bindings(), hooks}));
+}
+
+uint64_t Vm::call(Method& method, jit::List<uint64_t> arguments) {
+  const Outcome outcome = invoke(method, arguments);
+  if (failure_) throw Error("{}", *std::exchange(failure_, std::nullopt));
+  if (!outcome.trap) return outcome.bits;
+  if (outcome.trap->kind == TrapKind::Exception) {
+    throw UncaughtException(classes_.withTag(runtime::HostAccess::tagOf(outcome.bits)));
+  }
+  if (const std::string_view name = exceptionFor(outcome.trap->kind); !name.empty()) {
+    throw UncaughtException(classes_.load(name));
+  }
+  throw Error("trap: {}", kTrapNames[static_cast<size_t>(outcome.trap->kind)]);
+}
+
+Outcome Vm::invoke(Method& method, jit::List<uint64_t> arguments) {
+  if (arguments.size() != method.parameters.size()) {
+    throw Error("{} takes {} arguments", method.javaName(), method.parameters.size());
+  }
+  // Initialising and linking may move the objects.
+  std::vector<uint64_t> moved(arguments.begin(), arguments.end());
+  const runtime::RootScope roots(mutator_, [&](const RootVisitor& visit) {
+    for (size_t nth = 0; nth < moved.size(); ++nth) {
+      if (method.parameters[nth] == Type::Ref && moved[nth] != 0) moved[nth] = visit(moved[nth]);
+    }
+  });
+  const auto run = [&](Method& callee, const std::vector<uint64_t>& values) {
+    const Compiled compiled = codeOf(callee);
+    return check(compiled.code.invoke(&mutator_.thread(), compiled.function, values));
+  };
+  if (method.owner.hasInitialiser) {
+    if (const Outcome outcome = run(initialiserOf(method.owner), {}); outcome.trap) return outcome;
+  }
+  return run(method, moved);
+}
+
+std::u16string Vm::stringOf(std::string_view descriptor, uint64_t value) {
+  if (storageOf(descriptor) == Type::Ref) descriptor = "Ljava/lang/Object;";
+  if (descriptor == "B" || descriptor == "S") descriptor = "I";
+  const std::string signature = fmt::format("({})Ljava/lang/String;", descriptor);
+  const Address string = call(classes_.load(kString).resolveMethod("valueOf", signature), {value});
+  return string == 0 ? u"null" : linker_.readString(string);
+}
+
+Unit Vm::translate(Method& method, const UnitOptions& options) {
+  return jvm::translate(classes_, engine_, Entry::atStart(method, Tier::Optimised), options);
+}
+
+Compiled Vm::load(const Unit& unit, const jit::CompileOptions& options) {
+  const absl::StatusOr<jit::Code> code = engine_.compile(unit.module, options);
+  if (!code.ok()) {
+    throw Error("{}: {}", unit.bodies[0].entry.method->symbol,
+                std::string(code.status().message()));
+  }
+  linker_.link(unit);
+  return {*code, unit.bodies[0].function};
+}
+
+// Code for the start of a method also takes over that method's own extern.
+void Vm::bind(std::string_view name, const Entry& entry) {
+  const Unit unit = jvm::translate(classes_, engine_, entry, {.hotAfter = options_.hotAfter});
+  const auto& [code, function] = code_.emplace_back(load(unit, options_.compile));
+  check(engine_.bind(name, code, function));
+  if (entry.start != 0) return;
+  check(engine_.bind(entry.method->symbol, code, function));
+  latestCode_[entry.method] = code_.size() - 1;
+}
+
+Compiled Vm::codeOf(Method& method) {
+  if (!latestCode_.contains(&method)) bind(method.symbol, Entry::atStart(method, Tier::Profiling));
+  return code_[latestCode_[&method]];
+}
+
+// An extern that stays unbound traps, and no Java handler sees that trap.
+void Vm::onUnbound(std::string_view name) {
+  try {
+    const Entry* entry = linker_.findEntry(name);
+    if (entry == nullptr) throw Error("{}", name);
+    bind(name, *entry);
+  } catch (const Error& error) {
+    recordFailure(error);
+  }
+}
+
+Address Vm::onTrap(TrapKind kind) {
+  const std::string_view name = exceptionFor(kind);
+  if (name.empty() || failure_) return 0;
+  if (kind == TrapKind::StackOverflow) return stackOverflow_.get();
+  if (kind == TrapKind::OutOfMemory) return outOfMemory_.get();
+  try {
+    // If making the exception fails, that failure is what gets thrown.
+    const Outcome made = invoke(creatorOf(classes_.load(name)), {});
+    return made.trap && made.trap->kind != TrapKind::Exception ? onTrap(made.trap->kind)
+                                                               : made.bits;
+  } catch (const Error& error) {
+    recordFailure(error);
+    return 0;
+  }
+}
+
+void Vm::recordFailure(const Error& error) {
+  failure_ = error.what();
+  std::vector<jit::SourcePosition> frames = engine_.backtrace(&mutator_.thread());
+  frames.resize(std::min(frames.size(), kReportedFrames));
+  for (const jit::SourcePosition& frame : frames)
+    *failure_ += fmt::format("\n  in {}", frame.function);
+}
+
+}  // namespace weir::jvm
