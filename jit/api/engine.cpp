@@ -48,6 +48,7 @@ absl::StatusOr<Engine> Engine::create(const Model& model, EngineOptions options)
   auto engine = weir::Engine::create(*state->model, options.bindings, *cpu);
   if (!engine.ok()) return engine.status();
   state->engine = *std::move(engine);
+  state->engine->setHooks(std::move(options.hooks));
   return Engine(std::move(state));
 }
 
