@@ -16,7 +16,8 @@ std::set<std::string> findClasses(const ClassPath& folders,
   std::set<std::string> names;
   for (const std::filesystem::path& folder : folders) {
     if (!is_directory(folder)) throw Error("{} is not a folder", folder.string());
-    for (const std::filesystem::path& path : std::filesystem::recursive_directory_iterator(folder)) {
+    for (const std::filesystem::path& path :
+         std::filesystem::recursive_directory_iterator(folder)) {
       if (path.extension() != ".class" || path.stem() == "module-info") continue;
       const std::string name = path.lexically_relative(folder).replace_extension().string();
       const auto fits = [&](const std::string& prefix) { return dotted(name).starts_with(prefix); };

@@ -35,7 +35,7 @@ struct Field {
 /// What one instruction has done so far. A branch counts its two edges. An instruction that looks
 /// at a class counts the first two tags that it met, and then all others.
 struct Site {
-  uint32_t calls = 0;
+  uint32_t visits = 0;  // Counted for calls and for the headers of loops.
   std::array<uint32_t, 3> counts{};
   std::array<uint32_t, 2> tags{};
 
@@ -60,6 +60,7 @@ struct Method {
   Type result;
 
   uint32_t heat = 0;          // Calls and trips of loops, while it is being profiled.
+  uint32_t heatBefore = 0;    // Its heat when profiling last began.
   std::vector<Site> profile;  // One for each instruction, or none if it has not been profiled.
 };
 

@@ -59,9 +59,14 @@ TEST(Vm, StopsProfilingAHotMethod) {
   Method& fibonacci = vm.classes().findMethod("bytecodes.Control.fibonacci");
   EXPECT_EQ(vm.call(fibonacci, {25}), 75025);
   EXPECT_EQ(fibonacci.heat, VmOptions().hotAfter + 1);
-  Method& loop = vm.classes().findMethod("bytecodes.Control.longLoops");
-  vm.call(loop, {100000});
-  EXPECT_EQ(loop.heat, VmOptions().hotAfter + 1);
+}
+
+TEST(Vm, ProfilesEachLongLoopAndThenTakesItOver) {
+  Vm vm(testOptions());
+  Method& twoLoops = vm.classes().findMethod("bytecodes.Control.longLoops");
+  const uint64_t first = vm.call(twoLoops, {100000});
+  EXPECT_EQ(vm.call(twoLoops, {100000}), first);
+  EXPECT_NEAR(twoLoops.heat, 2 * VmOptions().hotAfter, 5);
 }
 
 // LateOverrides tests nothing unless its calls are inlined before the later classes come.

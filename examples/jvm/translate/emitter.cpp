@@ -40,8 +40,8 @@ void Emitter::repeat(Value count, absl::FunctionRef<void(Value index)> step) {
 }
 
 void Emitter::raise(Value exception) {
-  if (tryRange == nullptr) return throwException(exception);
-  jump({tryRange->dispatch, {exception}});
+  if (tryRange != nullptr) return jump({tryRange->dispatch, {exception}});
+  throwException(exception);
 }
 
 void Emitter::raiseNew(std::string_view className) { raise(construct(className)); }

@@ -198,7 +198,7 @@ void Translator::invoke(const Instruction& instruction) {
   std::vector<Operand> arguments(callee.parameters.size());
   for (size_t nth = arguments.size(); nth-- > 0;) arguments[nth] = pop(callee.parameters[nth]);
 
-  if (b_.isProfiling()) count(&b_.site->calls, b_.i64(0));
+  if (b_.isProfiling() && !isHeader_[index_]) count(&b_.site->visits, b_.i64(0));
   Value result;
   if (instruction.action == Action::InvokeVirtual) {
     result = b_.invokeVirtual(callee, *named, arguments);

@@ -84,8 +84,8 @@ void Translator::survey() {
 void Translator::translateBlock(uint32_t start) {
   b_.switchTo(targets_[start].block);
   frame_ = std::move(targets_[start].frame);
-  if (isHeader_[start] && b_.isProfiling()) leaveIfHot(start);
-  for (index_ = start;;) {
+  if (isHeader_[start]) changeTierAt(start);
+  for (index_ = start; !b_.isTerminated();) {
     const Instruction& instruction = code_.instructions[index_];
     b_.setLine(instruction.offset);
     b_.tryRange = tryRangeAt(index_);
@@ -97,8 +97,7 @@ void Translator::translateBlock(uint32_t start) {
       b_.fail(fmt::format("{}, at offset {} of {}", error.what(), instruction.offset,
                           method_.javaName()));
     }
-    if (b_.isTerminated()) return;
-    if (edgeCounts_[++index_] > 1) return b_.jump(edgeTo(index_));
+    if (!b_.isTerminated() && edgeCounts_[++index_] > 1) b_.jump(edgeTo(index_));
   }
 }
 
@@ -166,13 +165,29 @@ const TryRange* Translator::tryRangeAt(uint32_t index) {
   return &range;
 }
 
-// Once the method is hot, an optimised entry does the rest of this call's work.
-void Translator::leaveIfHot(uint32_t index) {
-  const Value heat = count(&method_.heat, b_.i64(0));
-  Entry entry = Entry::atStart(method_, Tier::Optimised);
-  if (index != 0) {
-    entry = {&method_, Tier::Optimised, index};
-    const std::vector<Type> types = liveLocals(code_, method_.member.localCount, index);
+// Profiling code hands the rest of its call to optimised code once the method is hot. Optimised
+// code hands it back at a loop that has never run, such as the one after the loop that made it hot.
+void Translator::changeTierAt(uint32_t header) {
+  const Site* site = siteAt(header);
+  if (b_.isProfiling()) {
+    count(&method_.profile[header].visits, b_.i64(0));
+    const Value heat = count(&method_.heat, b_.i64(0));
+    const Value gained = b_.sub(heat, b_.loadRaw(Type::I32, {b_.pointer(&method_.heatBefore)}));
+    const Value limit = b_.constant(Type::I32, b_.unit.options.hotAfter);
+    b_.when(b_.compare(Condition::Ugt, gained, limit), kRarely,
+            [&] { handOver(header, Tier::Optimised); });
+  } else if (b_.unit.options.mayProfileAgain && b_.body.caller == nullptr && site != nullptr &&
+             site->visits == 0) {
+    handOver(header, Tier::Profiling);
+  }
+}
+
+// It does nothing if the frame is more than some locals.
+void Translator::handOver(uint32_t header, Tier tier) {
+  Entry entry = Entry::atStart(method_, tier);
+  if (header != 0) {
+    entry = {&method_, tier, header};
+    const std::vector<Type> types = liveLocals(code_, method_.member.localCount, header);
     for (size_t local = 0; local < types.size(); ++local) {
       if (types[local] == Type::Void) continue;
       entry.frame.push_back(
@@ -180,12 +195,9 @@ void Translator::leaveIfHot(uint32_t index) {
     }
   }
   if (!frame_.stack.empty() || entry.frame.size() > kMaxParameters) return;
-  const Value limit = b_.constant(Type::I32, b_.unit.options.hotAfter);
-  b_.when(b_.compare(Condition::Ugt, heat, limit), kRarely, [&] {
-    std::vector<Value> arguments;
-    for (const Slot& slot : entry.frame) arguments.push_back(load(slot.index, slot.type).value);
-    b_.ret(b_.call(b_.unit.externFor(entry), arguments));
-  });
+  std::vector<Value> arguments;
+  for (const Slot& slot : entry.frame) arguments.push_back(load(slot.index, slot.type).value);
+  b_.ret(b_.call(b_.unit.externFor(entry), arguments));
 }
 
 Value Translator::count(uint32_t* counter, Value nth) {

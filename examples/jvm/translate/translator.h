@@ -37,7 +37,8 @@ class Translator {
   void translateBlock(uint32_t start);
   Destination edgeTo(uint32_t index);
   const TryRange* tryRangeAt(uint32_t index);
-  void leaveIfHot(uint32_t index);
+  void changeTierAt(uint32_t header);
+  void handOver(uint32_t header, Tier tier);
   Value count(uint32_t* counter, Value nth);
   Site* siteAt(uint32_t index);
   BranchHints hintsAt(uint32_t index);

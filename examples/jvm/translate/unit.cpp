@@ -6,19 +6,20 @@ namespace weir::jvm {
 namespace {
 
 // Limits on inlining. Sizes are in bytes of bytecode.
-constexpr size_t kLargestUnusedCallee = 6;
+constexpr size_t kLargestRareCallee = 6;
 constexpr size_t kLargestCallee = 40;
 constexpr size_t kLargestHotCallee = 325;
 constexpr size_t kMostInlinedBytes = 2000;
 constexpr unsigned kDeepestCallee = 8;
-// A call is hot if it makes up this fraction of its method's heat.
-constexpr uint32_t kHotCallDivisor = 16;
+// A call is hot, or else is still common, if it makes up this fraction of its method's heat.
+constexpr uint32_t kHotDivisor = 16;
+constexpr uint32_t kCommonDivisor = 128;
 
 size_t largestCalleeAt(const Body& caller, const Site* site) {
   if (site == nullptr) return kLargestCallee;
-  if (site->calls > caller.entry.method->heat / kHotCallDivisor) return kLargestHotCallee;
-  // What follows a loop that was taken over in mid-run has had no chance to run.
-  return site->calls > 0 || caller.entry.start != 0 ? kLargestCallee : kLargestUnusedCallee;
+  const uint32_t heat = caller.entry.method->heat;
+  if (caller.isHot && site->visits > heat / kHotDivisor) return kLargestHotCallee;
+  return site->visits > heat / kCommonDivisor ? kLargestCallee : kLargestRareCallee;
 }
 
 }  // namespace
@@ -47,14 +48,14 @@ Unit::Unit(ClassLoader& loader, const jit::Engine& engine, const Entry& root,
   addBody(root, nullptr);
 }
 
-jit::Function Unit::addBody(const Entry& entry, const Body* caller) {
+jit::Function Unit::addBody(const Entry& entry, const Body* caller, bool isHot) {
   std::string name = entry.method->javaName();
   if (const unsigned count = ++namesakes_[name]; count > 1) name += fmt::format(".{}", count);
   jit::FunctionOptions kind;
   if (caller != nullptr) kind = {.inlining = jit::Inlining::Preferred, .isPrivate = true};
   const jit::Function function =
       module.addFunction(name, entry.parameterTypes(), entry.method->result, kind);
-  bodies.push_back({entry, function, caller});
+  bodies.push_back({entry, function, caller, isHot});
   if (caller == nullptr && entry.start == 0) functions_[entry.method] = function;
   return function;
 }
@@ -67,12 +68,13 @@ jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const 
     if (outer->entry.method == callee.method) ++recursions;
   }
   const size_t size = callee.method->member.code.size();
-  if (depth > kDeepestCallee || recursions > 1 || size > largestCalleeAt(caller, site) ||
-      (size > kLargestUnusedCallee && inlinedBytes + size > kMostInlinedBytes)) {
+  const size_t largest = largestCalleeAt(caller, site);
+  if (depth > kDeepestCallee || recursions > 1 || size > largest ||
+      (size > kLargestRareCallee && inlinedBytes + size > kMostInlinedBytes)) {
     return {};
   }
   inlinedBytes += size;
-  return addBody(callee, &caller);
+  return addBody(callee, &caller, largest == kLargestHotCallee);
 }
 
 jit::Function Unit::functionFor(Method& callee) {
@@ -92,7 +94,9 @@ jit::Extern Unit::externFor(Method& method) {
 }
 
 jit::Extern Unit::externFor(const Entry& entry) {
-  const std::string name = fmt::format("{} from {}", entry.method->symbol, entry.start);
+  const std::string name =
+      fmt::format("{} {} from {}", entry.method->symbol,
+                  entry.tier == Tier::Optimised ? "optimised" : "profiled", entry.start);
   entries.emplace(name, entry);
   return module.addExtern(name, entry.parameterTypes(), entry.method->result);
 }

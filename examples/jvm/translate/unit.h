@@ -22,7 +22,7 @@ struct Slot {
   std::string_view className;
 };
 
-/// A way into a method: its start, or a loop at which optimised code takes over a running frame.
+/// A way into a method: its start, or a loop at which the other tier takes over a running frame.
 struct Entry {
   static Entry atStart(Method& method, Tier tier);
   std::vector<Type> parameterTypes() const;
@@ -38,12 +38,15 @@ struct Body {
   Entry entry;
   jit::Function function;
   const Body* caller = nullptr;  // If it is there to be inlined, at one call.
+  bool isHot = true;             // Whether each call from the root to it is.
   unsigned deferredErrors = 0;   // Its instructions that are an error if they are reached.
 };
 
 struct UnitOptions {
   /// The calls and trips of loops after which a method is optimised.
   uint32_t hotAfter = 5000;
+  /// Leaves out the loops that have never run, and goes back to profiling code if one is reached.
+  bool mayProfileAgain = false;
   /// Gives code to the callees in the root's package too, so that calls of them need no extern.
   bool isSelfContained = false;
   /// Translates the root's bytecode even if the method has a substitute.
@@ -61,7 +64,7 @@ class Unit {
   jit::Function functionFor(Method& callee);
   /// The extern that leads to a method's best code so far.
   jit::Extern externFor(Method& method);
-  /// The extern that leads to an optimised entry.
+  /// The extern that leads to exactly this entry.
   jit::Extern externFor(const Entry& entry);
   jit::Field fieldFor(const Class& owner, std::string_view uniqueName);
 
@@ -78,7 +81,7 @@ class Unit {
   size_t inlinedBytes = 0;
 
  private:
-  jit::Function addBody(const Entry& entry, const Body* caller);
+  jit::Function addBody(const Entry& entry, const Body* caller, bool isHot = true);
 
   jit::Engine engine_;
   std::map<const Method*, jit::Function> functions_;

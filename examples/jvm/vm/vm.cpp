@@ -112,12 +112,24 @@ Compiled Vm::load(const Unit& unit, const jit::CompileOptions& options) {
 
 // Code for the start of a method also takes over that method's own extern.
 void Vm::bind(std::string_view name, const Entry& entry) {
-  const Unit unit = jvm::translate(classes_, engine_, entry, {.hotAfter = options_.hotAfter});
+  if (entry.tier == Tier::Profiling && entry.start != 0) profileAgain(*entry.method);
+  const Unit unit = jvm::translate(classes_, engine_, entry,
+                                   {.hotAfter = options_.hotAfter, .mayProfileAgain = true});
   const auto& [code, function] = code_.emplace_back(load(unit, options_.compile));
   check(engine_.bind(name, code, function));
+  if (entry.tier == Tier::Optimised) optimisedNames_[entry.method].emplace_back(name);
   if (entry.start != 0) return;
   check(engine_.bind(entry.method->symbol, code, function));
   latestCode_[entry.method] = code_.size() - 1;
+}
+
+// It happens at most once for each loop. Frames that are running keep their code.
+void Vm::profileAgain(Method& method) {
+  method.heatBefore = method.heat;
+  for (const std::string& name : std::exchange(optimisedNames_[&method], {}))
+    check(engine_.unbind(name));
+  check(engine_.unbind(method.symbol));
+  latestCode_.erase(&method);
 }
 
 Compiled Vm::codeOf(Method& method) {

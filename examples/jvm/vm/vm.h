@@ -63,6 +63,7 @@ class Vm {
  private:
   jit::Engine createEngine();
   void bind(std::string_view name, const Entry& entry);
+  void profileAgain(Method& method);
   Compiled codeOf(Method& method);
   Outcome invoke(Method& method, jit::List<uint64_t> arguments);
   void onUnbound(std::string_view name);
@@ -82,6 +83,7 @@ class Vm {
   runtime::Handle outOfMemory_;
   std::vector<Compiled> code_;  // All of it, since frames may still be running what was replaced.
   std::map<const Method*, size_t> latestCode_;
+  std::map<const Method*, std::vector<std::string>> optimisedNames_;
   std::optional<std::string> failure_;  // What is ending the current call from the host.
 };
 
