@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <linux/membarrier.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <fmt/core.h>
@@ -82,6 +84,13 @@ void CodeMemory::publish(std::span<const uint8_t> code) {
   const size_t intoPage = offset % sysconf(_SC_PAGESIZE);
   mprotect(start - intoPage, intoPage + code.size(), PROT_READ | PROT_WRITE | PROT_EXEC);
   mprotect(start - intoPage, intoPage + code.size(), PROT_READ | PROT_EXEC);
+#endif
+}
+
+void CodeMemory::synchronizeRunningThreads() {
+#if defined(__aarch64__)
+  syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
+  syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE, 0, 0);
 #endif
 }
 

@@ -36,6 +36,9 @@ class CodeMemory {
   }
   /// Makes the processors' instruction caches agree with what was written.
   void publish(std::span<const uint8_t> code);
+  /// Makes threads that are already in compiled code drop the instructions they have fetched.
+  /// Others do so as they enter.
+  static void synchronizeRunningThreads();
   /// Puts `bytes` at the start of `code`, and publishes them.
   void write(std::span<const uint8_t> code, std::span<const uint8_t> bytes);
   /// Writable memory, at first zero, whose address the code can make without a cell.

@@ -54,7 +54,6 @@ absl::Status checkFit(const Symbol& symbol, const Binding& binding) {
   if (binding.isSet() && symbol.kind != Symbol::Kind::Function) return mismatch("a function");
   if (binding.compiled == nullptr) return absl::OkStatus();
   const InstalledFunction& function = *binding.compiled;
-  if (function.code.empty()) return mismatch(fmt::format("@{}, which has no code", function.name));
   if (function.parameterTypes != symbol.parameterTypes || function.resultType != symbol.type) {
     return mismatch(fmt::format("@{}{}", function.name,
                                 signatureOf(function.parameterTypes, function.resultType)));
@@ -111,6 +110,11 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
       return absl::InvalidArgumentError(
           fmt::format("@{} cannot be bound to another engine's code", name_));
     }
+    if (module.code(function).empty()) {
+      return absl::InvalidArgumentError(fmt::format("@{} cannot be bound to @{}, which has no code",
+                                                    name_, module.installed(function).name));
+    }
+    CodeMemory::synchronizeRunningThreads();
     return checkAndBind({.compiled = &module.installed(function), .module = &module});
   }
 

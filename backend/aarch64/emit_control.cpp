@@ -90,7 +90,7 @@ void ArmEmitter::transferSavedRegisters(Transfer transfer) {
   for (size_t i = isPair ? 2 : 1; i < words.size(); ++i) {
     as_.transferWord(transfer, words[i], static_cast<int64_t>(i) * kWordSize);
   }
-  describeFrame(static_cast<uint32_t>(size), transfer == Transfer::Store ? savedWords() : 0);
+  describeFrame(static_cast<uint32_t>(size), savedWords());
   if (transfer == Transfer::Load) {
     const a64::MemOperand popped(a64::sp, size, a64::PostIndex);
     isPair ? as_.ldp(first, second, popped) : as_.ldr(first, popped);

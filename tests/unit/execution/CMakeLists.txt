@@ -17,6 +17,14 @@ weir_unit_test(calls_test
   SOURCES
     c_calls_test.cpp
     embedder.cpp
+    frame_description_test.cpp
+    linking_test.cpp
     symbols_test.cpp
     unwinding_test.cpp
   DEPENDS weir_jit)
+
+if(WEIR_BACKEND_AARCH64 AND NOT WEIR_HOST STREQUAL "aarch64")
+  target_link_libraries(calls_test PRIVATE PkgConfig::vixl)
+  set_property(SOURCE frame_description_test.cpp
+    PROPERTY COMPILE_DEFINITIONS WEIR_SIMULATES_AARCH64)
+endif()
