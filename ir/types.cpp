@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/name_table.h"
+#include "weir/export.h"
 
 namespace weir {
 namespace {
@@ -13,8 +14,10 @@ constexpr std::array<std::string_view, kTypeCount> kNames = {"void", "bool", "i3
 
 }  // namespace
 
-std::string_view typeName(Type type) { return nameIn(kNames, type); }
+WEIR_API std::string_view typeName(Type type) { return nameIn(kNames, type); }
 
-std::optional<Type> typeNamed(std::string_view name) { return findIn<Type>(kNames, name); }
+WEIR_API std::optional<Type> typeNamed(std::string_view name) {
+  return findIn<Type>(kNames, name);
+}
 
 }  // namespace weir

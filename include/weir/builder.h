@@ -196,6 +196,8 @@ class WEIR_API Builder {
   void unreachable();
 
  private:
+  friend struct Internals;
+
   std::unique_ptr<Recorder> recorder_;
 };
 

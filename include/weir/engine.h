@@ -14,6 +14,7 @@
 
 #include "weir/module.h"
 #include "weir/runtime_interface.h"
+#include "weir/unlinked_code.h"
 
 namespace weir::jit {
 
@@ -115,6 +116,14 @@ class WEIR_API Engine {
   /// The module is left as it is.
   absl::StatusOr<Code> compile(const Module& module, const CompileOptions& options = {});
 
+  // The same in two steps, for code memory of your own.
+
+  absl::StatusOr<UnlinkedCode> compileUnlinked(const Module& module,
+                                               const CompileOptions& options = {});
+  /// Writes the code into `buffer`, ready to run at `address`, which is aligned and may be
+  /// anywhere. Make those bytes executable there, and keep them until the result is freed.
+  absl::StatusOr<Code> link(const UnlinkedCode& code, std::span<uint8_t> buffer, uintptr_t address);
+
   // Externs. One may be bound before or after the code that calls it is compiled, and bound again
   // while that code runs.
 
@@ -149,6 +158,8 @@ class WEIR_API Engine {
   std::vector<SourcePosition> backtrace(void* thread) const;
   /// For the return address of a call or a trap in compiled code.
   std::optional<SourcePosition> positionAt(uintptr_t returnAddress) const;
+  /// For the return address of a call at which objects may move.
+  std::optional<StackMap> stackMapAt(uintptr_t returnAddress) const;
 
  private:
   friend struct Internals;

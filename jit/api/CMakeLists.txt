@@ -13,5 +13,11 @@ weir_library(weir_api
     recording/resolve_variables.cpp
     scheduled_function.cpp
     state.cpp
+    unlinked_code.cpp
+    c/bridge.cpp
+    c/builder.cpp
+    c/engine.cpp
+    c/module.cpp
+    c/scheduled_function.cpp
+    c/unlinked_code.cpp
   DEPENDS weir_jit)
-target_link_options(weir_api INTERFACE LINKER:--gc-sections)

@@ -6,7 +6,6 @@
 #include "jit/api/engine_state.h"
 
 namespace weir::jit {
-namespace {
 
 Code finishCode(std::shared_ptr<EngineState> engine, ModuleSummary summary,
                 std::unique_ptr<CompiledModule> compiled) {
@@ -28,8 +27,6 @@ absl::StatusOr<Compilation> prepareFor(const EngineState& engine, const ModuleSt
   }
   return prepare(source, options);
 }
-
-}  // namespace
 
 std::vector<std::string> runnableArchitectures() {
   std::vector<std::string> names;

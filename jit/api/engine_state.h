@@ -50,4 +50,10 @@ struct CodeState {
   std::unique_ptr<CompiledModule> compiled;
 };
 
+/// Fails also if the module is for another model than the engine.
+absl::StatusOr<Compilation> prepareFor(const EngineState& engine, const ModuleState& source,
+                                       const CompileOptions& options);
+Code finishCode(std::shared_ptr<EngineState> engine, ModuleSummary summary,
+                std::unique_ptr<CompiledModule> compiled);
+
 }  // namespace weir::jit

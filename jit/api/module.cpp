@@ -129,6 +129,7 @@ Function Module::addFunction(std::string_view name, List<Type> parameters, Type 
                              const FunctionOptions& options) {
   return declare<Function>(*state_, "function", name, [&] {
     requireSignature(parameters, result);
+    if (options.inlining > Inlining::Preferred) throw Misuse{"there is no such kind of inlining"};
     weir::Function function(std::string(name), {parameters.begin(), parameters.end()}, result);
     function.noInline = options.inlining == Inlining::Never;
     function.prefersInline = options.inlining == Inlining::Preferred;

@@ -68,6 +68,7 @@ struct Internals {
   static const auto& stateOf(const Object& object) {
     return object.state_;
   }
+  static Recorder& recorderOf(Builder& builder) { return *builder.recorder_; }
   template <typename Object, typename State>
   static Object wrap(std::shared_ptr<State> state) {
     return Object(std::move(state));
