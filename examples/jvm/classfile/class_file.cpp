@@ -171,7 +171,11 @@ class Parser {
   }
 
   void readMethod(Member& method) {
-    unsigned slots = (method.flags & kStatic) != 0 ? 0 : 1;
+    const bool isStatic = (method.flags & kStatic) != 0;
+    if (method.name.starts_with('<') && method.name != (isStatic ? "<clinit>" : "<init>")) {
+      throw Error("it is neither a constructor nor a static initialiser");
+    }
+    unsigned slots = isStatic ? 0 : 1;
     for (const std::string_view parameter : parseMethodDescriptor(method.descriptor).parameters) {
       slots += slotCount(storageOf(parameter));
     }

@@ -16,8 +16,8 @@ using jit::BranchHints;
 using jit::Destination;
 using jit::Value;
 
-inline constexpr BranchHints kRarely = {1, 10000};
-inline constexpr BranchHints kUsually = {10000, 1};
+inline constexpr BranchHints kRarely = {1, 1e6};
+inline constexpr BranchHints kUsually = {1e6, 1};
 inline constexpr BranchHints kSeldomNull = {1, 15};
 
 inline constexpr std::string_view kThrowable = "java/lang/Throwable";

@@ -7,6 +7,8 @@ namespace weir::jvm {
 namespace {
 
 constexpr size_t kMaxParameters = 255;
+// An edge that was never taken may yet be.
+constexpr double kUnseenWeight = 0.125;
 
 void emitSubstitute(Emitter& b, const Substitute& substitute) {
   std::vector<Operand> parameters;
@@ -214,7 +216,7 @@ Site* Translator::siteAt(uint32_t index) {
 BranchHints Translator::hintsAt(uint32_t index) {
   const Site* site = siteAt(index);
   if (b_.isProfiling() || site == nullptr || site->total() == 0) return {};
-  return {site->counts[1] + 1.0, site->counts[0] + 1.0};
+  return {site->counts[1] + kUnseenWeight, site->counts[0] + kUnseenWeight};
 }
 
 void Translator::branchOn(Value condition, uint32_t index) {

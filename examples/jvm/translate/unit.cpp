@@ -1,5 +1,7 @@
 #include "examples/jvm/translate/unit.h"
 
+#include <algorithm>
+
 #include "examples/jvm/classfile/error.h"
 
 namespace weir::jvm {
@@ -11,15 +13,16 @@ constexpr size_t kLargestCallee = 40;
 constexpr size_t kLargestHotCallee = 325;
 constexpr size_t kMostInlinedBytes = 2000;
 constexpr unsigned kDeepestCallee = 8;
-// A call is hot, or else is still common, if it makes up this fraction of its method's heat.
+// A call is hot if it makes up this fraction of its method's heat.
 constexpr uint32_t kHotDivisor = 16;
-constexpr uint32_t kCommonDivisor = 128;
+// It is rare if it is made less than once in this many calls of its method.
+constexpr uint32_t kRareDivisor = 64;
 
-size_t largestCalleeAt(const Body& caller, const Site* site) {
+size_t largestCalleeAt(const Method& caller, const Site* site) {
   if (site == nullptr) return kLargestCallee;
-  const uint32_t heat = caller.entry.method->heat;
-  if (caller.isHot && site->visits > heat / kHotDivisor) return kLargestHotCallee;
-  return site->visits > heat / kCommonDivisor ? kLargestCallee : kLargestRareCallee;
+  if (site->visits > caller.heat / kHotDivisor) return kLargestHotCallee;
+  return site->visits > caller.profile[0].visits / kRareDivisor ? kLargestCallee
+                                                                : kLargestRareCallee;
 }
 
 }  // namespace
@@ -48,14 +51,14 @@ Unit::Unit(ClassLoader& loader, const jit::Engine& engine, const Entry& root,
   addBody(root, nullptr);
 }
 
-jit::Function Unit::addBody(const Entry& entry, const Body* caller, bool isHot) {
+jit::Function Unit::addBody(const Entry& entry, const Body* caller, size_t largestCallee) {
   std::string name = entry.method->javaName();
   if (const unsigned count = ++namesakes_[name]; count > 1) name += fmt::format(".{}", count);
   jit::FunctionOptions kind;
   if (caller != nullptr) kind = {.inlining = jit::Inlining::Preferred, .isPrivate = true};
   const jit::Function function =
       module.addFunction(name, entry.parameterTypes(), entry.method->result, kind);
-  bodies.push_back({entry, function, caller, isHot});
+  bodies.push_back({entry, function, caller, largestCallee});
   if (caller == nullptr && entry.start == 0) functions_[entry.method] = function;
   return function;
 }
@@ -68,13 +71,14 @@ jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const 
     if (outer->entry.method == callee.method) ++recursions;
   }
   const size_t size = callee.method->member.code.size();
-  const size_t largest = largestCalleeAt(caller, site);
+  const size_t largest =
+      std::min(caller.largestCallee, largestCalleeAt(*caller.entry.method, site));
   if (depth > kDeepestCallee || recursions > 1 || size > largest ||
       (size > kLargestRareCallee && inlinedBytes + size > kMostInlinedBytes)) {
     return {};
   }
   inlinedBytes += size;
-  return addBody(callee, &caller, largest == kLargestHotCallee);
+  return addBody(callee, &caller, largest);
 }
 
 jit::Function Unit::functionFor(Method& callee) {

@@ -37,9 +37,9 @@ struct Entry {
 struct Body {
   Entry entry;
   jit::Function function;
-  const Body* caller = nullptr;  // If it is there to be inlined, at one call.
-  bool isHot = true;             // Whether each call from the root to it is.
-  unsigned deferredErrors = 0;   // Its instructions that are an error if they are reached.
+  const Body* caller = nullptr;     // If it is there to be inlined, at one call.
+  size_t largestCallee = SIZE_MAX;  // No callee is hotter than the call of its caller.
+  unsigned deferredErrors = 0;      // Its instructions that are an error if they are reached.
 };
 
 struct UnitOptions {
@@ -81,7 +81,7 @@ class Unit {
   size_t inlinedBytes = 0;
 
  private:
-  jit::Function addBody(const Entry& entry, const Body* caller, bool isHot = true);
+  jit::Function addBody(const Entry& entry, const Body* caller, size_t largestCallee = SIZE_MAX);
 
   jit::Engine engine_;
   std::map<const Method*, jit::Function> functions_;
