@@ -32,7 +32,7 @@ TEST(DivisionTest, ByAConstantGivesWhatDivisionGives) {
       Function function("f", {}, Type::Void);
       Builder builder(function);
       for (const int64_t dividend : values) {
-        for (const Op op : {Op::Div, Op::Rem}) {
+        for (const Op op : {Op::Div, Op::Rem, Op::UDiv, Op::URem}) {
           const NodeId result =
               divideByConstant(builder, op, builder.constant(type, dividend), divisor);
           ASSERT_TRUE(function[result].isConstant(
