@@ -53,8 +53,12 @@ int64_t Interpreter::applyBarriers(BarrierSite site, Values arguments) {
 }
 
 int64_t Interpreter::compareReferences(const Node& node) {
-  const int64_t a = valueOf(node.in[0]);
-  const int64_t b = valueOf(node.in[1]);
+  const auto addressOf = [this](NodeId input) {
+    const bool isNarrow = running().function[input].type == Type::Narrow;
+    return isNarrow ? static_cast<int64_t>(model_.refs.decode(valueOf(input))) : valueOf(input);
+  };
+  const int64_t a = addressOf(node.in[0]);
+  const int64_t b = addressOf(node.in[1]);
   int64_t same = a == b ? 1 : 0;
   if (running().lacksBarriers() && a != 0 && b != 0) {
     same = applyBarriers(BarrierSite::RefComparison, {same, a, b});

@@ -192,7 +192,7 @@ int64_t Interpreter::execute(NodeId id, const Node& node) {
     return 0;
   }
   const Type inputType = running().function[node.in[0]].type;
-  if (node.op == Op::Cmp && inputType == Type::Ref) return compareReferences(node);
+  if (node.op == Op::Cmp && isReference(inputType)) return compareReferences(node);
   return evaluate(node, inputType, input(0), node.inputCount > 1 ? input(1) : 0);
 }
 

@@ -91,6 +91,8 @@ std::string_view shapeProblemOf(const Module& module, const Function& function, 
       return problem;
   }
   if (isCall(node.op)) return callProblem(module, function, id);
+  if (node.op == Op::Caught && function.stage == Stage::Source && !function[node.effect].catches())
+    return "does not follow a call that catches";
   if (isMultiway(node.op)) return multiwayProblem(function, id);
   if ((node.op == Op::New || node.op == Op::NewArray) && !module.model().allocate)
     return "allocates, but the GC model has no @allocate";

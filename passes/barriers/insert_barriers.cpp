@@ -112,8 +112,14 @@ class BarrierInserter {
   }
 
   bool comparesObjects(const Node& node) const {
-    return node.op == Op::Cmp && function_[node.in[0]].type == Type::Ref &&
+    return node.op == Op::Cmp && isReference(function_[node.in[0]].type) &&
            function_[node.in[0]].op != Op::Const && function_[node.in[1]].op != Op::Const;
+  }
+
+  NodeId wide(NodeId reference) {
+    const NodeId value = function_.resolve(reference);
+    return function_[value].type == Type::Ref ? value
+                                              : builder_.unary(Op::Decode, Type::Ref, value);
   }
 
   // A comparison floats, but its barrier needs a place: it takes the one it was scheduled for.
@@ -131,9 +137,10 @@ class BarrierInserter {
         if (id == nextPinned) nextPinned = node.next;
         if (!comparesObjects(node)) continue;
         builder_.insertBefore(nextPinned);
-        const NodeId same =
-            builder_.emit({.op = Op::Same, .type = Type::Bool}, {node.in[0], node.in[1]});
-        const NodeId equal = apply(BarrierSite::RefComparison, {same, node.in[0], node.in[1]});
+        const NodeId left = wide(node.in[0]);
+        const NodeId right = wide(node.in[1]);
+        const NodeId same = builder_.emit({.op = Op::Same, .type = Type::Bool}, {left, right});
+        const NodeId equal = apply(BarrierSite::RefComparison, {same, left, right});
         const int64_t negate = node.condition() == Condition::Ne ? 1 : 0;
         function_.replace(id, builder_.binary(Op::Xor, equal, negate));
       }
