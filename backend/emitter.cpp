@@ -35,6 +35,7 @@ ObjectCode Emitter::run() {
     }
     index = next;
   }
+  code_.blocks.push_back({indexOf(here()), RegionId::None});
   emitOutOfLine();
   code_.instructionsSize = indexOf(here());
   code_.bytes = finish();
@@ -70,6 +71,8 @@ void Emitter::emitContents(uint32_t index, uint32_t next) {
   const Block& block = function_.blocks[index];
   for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
     const Instruction& instruction = function_.instructions[at];
+    if (function_.recordsLines && instruction.line != 0)
+      code_.lines.push_back({indexOf(here()), instruction.line});
     for (const Move& move : allocation_.movesBefore(at)) emitMove(move, instruction.readsFlags);
     if (instruction.is(CommonOpcode::Jump)) {
       emitEdge(index, block.successors.first, next);
@@ -183,6 +186,7 @@ void Emitter::resolveLabels() {
   resolve(code_.hotSize);
   resolve(code_.instructionsSize);
   for (BlockStart& block : code_.blocks) resolve(block.offset);
+  for (LineStart& start : code_.lines) resolve(start.offset);
   for (JumpTableSite& site : code_.jumpTables) {
     resolve(site.returnOffset);
     llvm::for_each(site.targets, resolve);

@@ -7,10 +7,12 @@
 #include <llvm/ADT/StringMap.h>
 
 #include "ir/name_table.h"
-#include "ir/text/printer.h"
+#include "ir/text/name.h"
 
 namespace weir::backend {
 namespace {
+
+constexpr std::string_view kFastPath = "fast path";
 
 class Listing {
  public:
@@ -18,8 +20,9 @@ class Listing {
           const ObjectCode& code)
       : target_(target), module_(module), function_(function), code_(code) {}
 
-  std::string run() {
+  std::string run(std::vector<TextOrigin>* origins) {
     for (const BlockStart& block : code_.blocks) {
+      if (block.region == RegionId::None) continue;
       const std::string name = labelOf(function_, block.region);
       if (block.offset != 0 && !name.empty()) addLabel(block.offset, name);
     }
@@ -28,23 +31,32 @@ class Listing {
     }
     // The first pass finds the jump targets that have no name.
     forEachInstruction([](uint32_t, const DecodedInstruction&) {});
-    std::string out = fmt::format("{}:\n", function_.name());
+    std::string out = fmt::format("{}:  ; fast path\n",
+                                  text::spelling(function_.name(), text::NamePlace::AfterSigil));
+    std::string_view shownPath = kFastPath;
+    uint32_t shownLine = 0;
     forEachInstruction([&](uint32_t offset, const DecodedInstruction& instruction) {
+      const RegionId region = inForceAt(code_.blocks, offset).region;
+      const Site* site = code_.tables.siteReturningTo(offset + instruction.size);
+      uint32_t line = region == RegionId::None ? 0 : inForceAt(code_.lines, offset).line;
+      if (site != nullptr) line = site->line;
+      const auto startRow = [&](uint32_t from) {
+        if (origins != nullptr) origins->push_back({out.size(), from, function_[region].version});
+      };
+      startRow(0);
       if (offset == code_.hotSize) out += "  ; cold code\n";
       if (const auto label = labels_.find(offset); label != labels_.end()) {
-        fmt::format_to(std::back_inserter(out), "{}:\n", label->second);
+        const std::string_view path = pathOf(region, offset);
+        out += fmt::format("{}:{}{}\n", label->second, path == shownPath ? "" : "  ; ",
+                           path == shownPath ? "" : path);
+        shownPath = path;
       }
-      fmt::format_to(std::back_inserter(out), "  {}", instruction.text);
-      if (const std::string note = noteAt(offset + instruction.size); !note.empty()) {
-        fmt::format_to(std::back_inserter(out), "  ; {}", note);
-      }
-      if (const auto table = std::ranges::find(code_.jumpTables, offset + instruction.size,
-                                               &JumpTableSite::returnOffset);
-          table != code_.jumpTables.end()) {
-        out += "  ; to";
-        for (const uint32_t target : table->targets) out += ' ' + labels_[target];
-      }
-      out += '\n';
+      startRow(line);
+      const bool showsLine = line != 0 && std::exchange(shownLine, line) != line;
+      const std::vector<std::string> notes =
+          notesAt(offset + instruction.size, site, showsLine ? line : 0);
+      fmt::format_to(std::back_inserter(out), "  {}{}{}\n", instruction.text,
+                     notes.empty() ? "" : "  ; ", fmt::join(notes, ", "));
     });
     return out;
   }
@@ -82,25 +94,70 @@ class Listing {
     if (use == nullptr) return addLabel(target, "L");
     Symbol symbol = use->symbol;
     if (symbol.kind == Symbol::Kind::RuntimeWithFloats) symbol.kind = Symbol::Kind::Runtime;
-    return symbolName(module_, symbol);
+    return printedName(symbol);
   }
 
-  std::string noteAt(uint32_t end) const {
-    if (const Relocation* address = relocationAt(end, Relocation::Kind::Address)) {
-      return fmt::format("address of {}", symbolName(module_, address->symbol));
+  /// The last entry that starts at or before `offset`, or an empty one.
+  template <typename Entry>
+  static Entry inForceAt(const std::vector<Entry>& entries, uint32_t offset) {
+    const auto after = std::ranges::upper_bound(entries, offset, {}, &Entry::offset);
+    return after == entries.begin() ? Entry{} : *std::prev(after);
+  }
+
+  std::string_view pathOf(RegionId region, uint32_t offset) const {
+    for (const NodeId id : function_.chain(region)) {
+      if (function_[id].op == Op::GcCall) return "slow path";
     }
-    const Site* site = code_.tables.siteReturningTo(end);
-    if (site == nullptr) return {};
-    switch (site->kind) {
-      case Site::Kind::Fault: return fmt::format("null check, line {}", site->line);
-      case Site::Kind::Trap:
-        return fmt::format("{}, line {}", nameIn(kTrapNames, site->trap), site->line);
-      case Site::Kind::Exit:
-        return fmt::format("{}, line {}", code_.tables.exits[site->detail].frames[0].id,
-                           site->line);
+    const bool isInBarrier =
+        function_.nameOf(function_[region].name).find(".mid") != std::string_view::npos;
+    if (isCollecting(function_[region].version) || (isInBarrier && offset >= code_.hotSize))
+      return "mid path";
+    return offset < code_.hotSize ? kFastPath : "cold path";
+  }
+
+  /// For the instruction that ends there. A `line` of 0 need not be shown.
+  std::vector<std::string> notesAt(uint32_t end, const Site* site, uint32_t line) {
+    std::vector<std::string> notes;
+    if (const Relocation* address = relocationAt(end, Relocation::Kind::Address)) {
+      notes.push_back("address of " + printedName(address->symbol));
+    }
+    if (const auto table =
+            std::ranges::lower_bound(code_.jumpTables, end, {}, &JumpTableSite::returnOffset);
+        table != code_.jumpTables.end() && table->returnOffset == end) {
+      std::string& targets = notes.emplace_back("to");
+      for (const uint32_t target : table->targets) targets += ' ' + labels_[target];
+    }
+    if (const std::string role = site != nullptr ? roleOf(*site) : ""; !role.empty()) {
+      notes.push_back(role);
+      line = site->line;
+    }
+    if (line != 0) notes.push_back(fmt::format("line {}", line));
+    if (site != nullptr && site->hasStackMap()) notes.push_back(stackMapOf(*site));
+    return notes;
+  }
+
+  std::string roleOf(const Site& site) const {
+    switch (site.kind) {
+      case Site::Kind::Fault: return "null check";
+      case Site::Kind::Trap: return std::string(nameIn(kTrapNames, site.trap));
+      case Site::Kind::Exit: return fmt::to_string(code_.tables.exits[site.detail].frames[0].id);
       case Site::Kind::CatchingCall: return "catches";
       default: return {};
     }
+  }
+
+  std::string stackMapOf(const Site& site) const {
+    std::string text = site.roots.size() == 0 ? "map: empty" : "map:";
+    for (const RootLocation& root : site.roots.of(code_.tables.roots)) {
+      text += ' ' + (root.reg == Register::None ? fmt::format("[base{:+}]", root.offset)
+                                                : target_.nameOf(root.reg));
+      if (root.isNarrow) text += "/narrow";
+    }
+    return text;
+  }
+
+  std::string printedName(Symbol symbol) const {
+    return text::spelling(symbolName(module_, symbol), text::NamePlace::AfterSigil);
   }
 
   const Target& target_;
@@ -114,8 +171,8 @@ class Listing {
 }  // namespace
 
 std::string printListing(const Target& target, const Module& module, const Function& function,
-                         const ObjectCode& code) {
-  return Listing(target, module, function, code).run();
+                         const ObjectCode& code, std::vector<TextOrigin>* origins) {
+  return Listing(target, module, function, code).run(origins);
 }
 
 std::string printStubs(const Target& target, const Stubs& stubs) {

@@ -3,12 +3,14 @@
 #include <string>
 
 #include "backend/target.h"
+#include "ir/text/printer.h"
 
 namespace weir::backend {
 
-/// Disassembles a function, with the labels of its blocks and the names of what it calls.
+/// Disassembles a function, with the labels and paths of its blocks, the names of what it calls,
+/// source lines and stack maps.
 std::string printListing(const Target& target, const Module& module, const Function& function,
-                         const ObjectCode& code);
+                         const ObjectCode& code, std::vector<TextOrigin>* origins = nullptr);
 
 /// Disassembles the stubs that fill and copy.
 std::string printStubs(const Target& target, const Stubs& stubs);

@@ -162,6 +162,7 @@ struct MachineFunction {
   std::vector<ExitDescription> exits;
   uint32_t outgoingStackArguments = 0;
   bool makesCalls = false;
+  bool recordsLines = false;
   uint32_t line = 0;
 
   llvm::MutableArrayRef<Operand> operandsOf(const Instruction& instruction) {

@@ -9,7 +9,12 @@ namespace weir::backend {
 
 struct BlockStart {
   uint32_t offset;
-  RegionId region;
+  RegionId region;  // None for what follows the last block.
+};
+
+struct LineStart {
+  uint32_t offset;
+  uint32_t line;
 };
 
 /// The table of an indirect jump, where it is data that lies after the instructions.
@@ -27,6 +32,7 @@ struct ObjectCode {
   uint32_t instructionsSize = 0;        // Constants may follow.
   std::vector<Relocation> relocations;  // Sorted.
   std::vector<BlockStart> blocks;
+  std::vector<LineStart> lines;  // Only if the machine function asks for them.
   std::vector<JumpTableSite> jumpTables;
   CodeTables tables;
 };

@@ -9,6 +9,7 @@
 #include "backend/allocation.h"
 #include "backend/calling_convention.h"
 #include "backend/cpu.h"
+#include "backend/elf_facts.h"
 #include "backend/object_code.h"
 #include "backend/stubs.h"
 #include "ir/analysis/schedule.h"
@@ -68,6 +69,9 @@ struct Target {
   CallingConvention convention;
   /// The size of a code memory in which any two addresses are a direct call apart.
   size_t callReach;
+  ElfFacts elf;
+  /// For listings: the name of a whole general register.
+  std::string (*nameOf)(Register reg);
 
   /// The processor that this process runs on. For the host's target only.
   Cpu (*detectCpu)();

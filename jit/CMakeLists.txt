@@ -12,6 +12,13 @@ weir_library(weir_jit
     null_faults.cpp
     symbol_table.cpp
     targets.cpp
+    debug/gdb.cpp
+    debug/observers.cpp
+    debug/perf.cpp
+    elf/call_frames.cpp
+    elf/elf_file.cpp
+    elf/object_file.cpp
+    elf/stack_map_section.cpp
   DEPENDS weir_passes weir_regalloc Threads::Threads)
 
 foreach(backend IN LISTS WEIR_BACKENDS)

@@ -24,6 +24,12 @@ class CodeObservers {
     observers_.push_back(std::move(observer));
   }
 
+  size_t roomAfter(const backend::FrameDescription& frame) const {
+    size_t most = 0;
+    for (const auto& observer : observers_) most = std::max(most, observer->roomAfter(frame));
+    return most;
+  }
+
   void announceInstalled(const InstalledCode& code, std::span<const uint8_t> bytes) const {
     for (const auto& observer : observers_) observer->onInstalled(code, bytes);
   }

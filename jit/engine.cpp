@@ -14,10 +14,14 @@
 namespace weir {
 namespace {
 
+constexpr size_t kRoomAfterStub = 128;
+
 absl::Status installStubs(EngineCore& core) {
   backend::Stubs& stubs = core.stubs = core.target.emitStubs(core.model, core.cpu);
   Linker linker(core.target, Linker::Far::Host);
   linker.add(stubs.bytes, stubs.relocations);
+  // As CodeObserver::roomAfter would ask, but no observer is there yet.
+  linker.leaveRoom(kRoomAfterStub * (stubs.linkageRoutines.size() + stubs.routines.size()));
   const auto memory = core.linkIntoPool(
       linker, [&](backend::Symbol symbol, uintptr_t) { return core.addressOf(symbol); });
   if (!memory.ok()) return memory.status();

@@ -22,6 +22,8 @@ struct CompileOptions {
   PipelineOptions pipeline;
   /// For testing the allocator: leaves it only a few registers.
   bool fewRegisters = false;
+  /// For listings: notes the source line of every instruction.
+  bool recordsLines = false;
 };
 
 /// The processor that this process runs on.

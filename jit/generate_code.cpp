@@ -28,6 +28,7 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
   backend::MachineFunction machine =
       timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
+  machine.recordsLines = options.recordsLines;
   const backend::Allocation allocation =
       timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });
   if (options.pipeline.verify) {
@@ -69,7 +70,9 @@ absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptio
                                               backend::Cpu cpu) {
   const auto target = targetFor(cpu.architecture());
   if (!target.ok()) return target.status();
-  const auto objects = generateCode(module, **target, cpu, options);
+  CompileOptions withLines = options;
+  withLines.recordsLines = true;
+  const auto objects = generateCode(module, **target, cpu, withLines);
   if (!objects.ok()) return objects.status();
   std::string text;
   for (const FunctionId id : module.functionIds()) {

@@ -25,6 +25,7 @@ Linker layOut(const RelocatableModule& module, Linker::Far far) {
   Linker linker(**targetFor(module.cpu.architecture()), far);
   for (const RelocatableFunction& function : module.functions) {
     linker.add(function.code.bytes, function.code.relocations);
+    linker.leaveRoom(function.roomAfter);
   }
   return linker;
 }
@@ -73,6 +74,8 @@ absl::StatusOr<RelocatableModule> Engine::compileRelocatable(Module& module,
     result.functions.push_back(
         {{function.name(), function.line, function.parameterTypes().vec(), function.resultType()},
          std::move((*objects)[indexOf(id)])});
+    RelocatableFunction& added = result.functions.back();
+    added.roomAfter = core_->observers.roomAfter(added.code.tables.frame);
   }
   return result;
 }
@@ -197,6 +200,7 @@ absl::StatusOr<const void*> CompiledModule::entryPoint(FunctionId function) cons
   backend::ObjectCode object = engine_.target.emitEntryPoint(engine_.model, callee.parameterTypes);
   Linker linker(engine_.target, parts_->isInPool ? Linker::Far::Host : Linker::Far::All);
   linker.add(object.bytes, object.relocations);
+  linker.leaveRoom(engine_.observers.roomAfter(object.tables.frame));
   const auto memory =
       engine_.linkIntoPool(linker, [&](backend::Symbol, uintptr_t) { return callee.address(); });
   if (!memory.ok()) return memory.status();

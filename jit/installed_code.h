@@ -50,6 +50,8 @@ class CodeObserver {
   CodeObserver& operator=(const CodeObserver&) = delete;
   virtual ~CodeObserver() = default;
 
+  /// The addresses after a function that the observer needs to be free of other code.
+  virtual size_t roomAfter(const backend::FrameDescription& /*frame*/) const { return 0; }
   /// Before the code can run. Read `bytes`: the embedder's own memory may not be there yet.
   virtual void onInstalled(const InstalledCode& code, std::span<const uint8_t> bytes) = 0;
   virtual void onFreed(const InstalledCode& code) = 0;

@@ -21,6 +21,8 @@ class Linker {
 
   /// Both outlive the linker.
   void add(std::span<const uint8_t> bytes, std::span<const backend::Relocation> relocations);
+  /// After the last piece so far.
+  void leaveRoom(size_t size) { end_ += size; }
   size_t offsetOf(size_t piece) const { return pieces_[piece].offset; }
   size_t size() const { return veneerOffset(veneers_.size()); }
 

@@ -13,6 +13,7 @@ namespace weir {
 /// A function's bytes, with its relocations and stack maps.
 struct RelocatableFunction : FunctionFacts {
   backend::ObjectCode code;
+  size_t roomAfter = 0;  // See CodeObserver.
 };
 
 /// The code of a module, before it has an address. Copies of it may be linked at several.

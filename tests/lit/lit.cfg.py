@@ -6,12 +6,16 @@
                          lines that start with "; +NAME" uncommented
 %rejects NAME FLAGS...   the barrier checker must reject that mutant, as the prefix NAME says
 %cases                   the folder of programs with known results
+%cc                      the C compiler, with Weir's headers
+%browser                 Chromium, with no window and no network
 
-The features are each back end that was built, by name, and the host as in host-x86_64.
+The features are each back end that was built, by name; the host, as in host-x86_64; "native",
+unless an emulator runs optdriver; and "perf", if the kernel lets perf record.
 """
 
 import os
 import shlex
+import subprocess
 from typing import Any
 
 import lit.formats
@@ -28,6 +32,19 @@ config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.envir
 with open("/proc/cpuinfo", encoding="utf-8") as cpu_info:
     config.available_features.update({"bmi2"} & set(cpu_info.read().split()))
 
+if not config.emulator:
+    config.available_features.add("native")
+probe = "perf record -N -e cpu-clock:u -o /dev/null true"
+if subprocess.run(probe, shell=True, capture_output=True, check=False).returncode == 0:
+    config.available_features.add("perf")
+
+browser = (
+    "timeout 120 chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync"
+    " --disable-background-networking --disable-component-update"
+)
+if os.geteuid() == 0:  # Chromium's sandbox refuses to start as root.
+    browser += " --no-sandbox"
+
 
 def source_path(name: str) -> str:
     return shlex.quote(os.path.join(config.test_source_root, name))
@@ -41,5 +58,7 @@ config.substitutions += [
     (r"%mutant (\S+)", r"sed -e '/; -\1$/s/.*//' -e 's/; +\1 //' %s"),
     (r"%optdriver( run| bench|)", r"timeout 120 optdriver\1 --verify"),
     ("%exits", source_path("exits.sh")),
+    ("%cc", f"{shlex.quote(config.c_compiler)} -I{source_path('../../include')}"),
+    ("%browser", browser),
     ("%cases", source_path("cases")),
 ]

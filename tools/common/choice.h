@@ -32,6 +32,7 @@ class Choice {
 
   std::optional<Enum> get() const {
     if (option_.getNumOccurrences() == 0) return std::nullopt;
+    if (text().empty() && option_.getValueExpectedFlag() == llvm::cl::ValueOptional) return Enum{};
     if (isListed()) return static_cast<Enum>(std::ranges::find(names_, text()) - names_.begin());
     throw UsageError{
         fmt::format("--{} takes {}, not '{}'", option_.ArgStr.str(), spelling_, text())};

@@ -1,14 +1,16 @@
 add_subdirectory(bench)
+add_subdirectory(views)
 
 weir_executable(optdriver
   SOURCES
     bench/command.cpp
     compile.cpp
+    compile_reports.cpp
     files.cpp
     invocation.cpp
     main.cpp
     options.cpp
     report.cpp
     run.cpp
-  DEPENDS weir_execution weir_measure weir_tools_common)
+  DEPENDS weir_execution weir_measure weir_tools_common weir_views)
 target_compile_definitions(optdriver PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,5 @@
 #include "tools/optdriver/compile.h"
 
-#include <chrono>
 #include <string>
 
 #include <fmt/format.h>
@@ -9,7 +8,11 @@
 #include "ir/presets/presets.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
+#include "jit/elf/object_file.h"
+#include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
+#include "tools/optdriver/views/dot.h"
+#include "tools/optdriver/views/html.h"
 
 namespace weir::optdriver {
 namespace {
@@ -22,11 +25,23 @@ RefEncoding encodingWithoutHeap(const Options& options) {
   return {.mode = mode, .base = mode == RefMode::Based ? kRepresentativeBase : 0};
 }
 
-absl::StatusOr<std::string> render(Module& module, Emit emit, const CompileOptions& options,
-                                   backend::Cpu cpu) {
-  if (emit == Emit::Assembly) return compileToAssembly(module, options, cpu);
-  if (absl::Status status = runPipeline(module, options.pipeline); !status.ok()) return status;
-  return emit == Emit::Graph ? printGraph(module) : printModule(module);
+absl::StatusOr<std::string> render(const Options& options, const GcModel& model,
+                                   const CompileOptions& compile) {
+  if (options.emit == Emit::Stubs) return disassembleStubs(model, options.cpu);
+  const absl::StatusOr<std::string> source = readInput(options.input);
+  if (!source.ok()) return source.status();
+  absl::StatusOr<Module> module = parseModule(model, *source, options.inputName());
+  if (!module.ok()) return module.status();
+  switch (options.emit) {
+    case Emit::Assembly: return compileToAssembly(*module, compile, options.cpu);
+    case Emit::Object: return compileToObject(*module, compile, options.cpu);
+    case Emit::Html:
+      return compileToPage(*module, compile, options.cpu, options.inputName(), *source);
+    default: break;
+  }
+  if (absl::Status status = runPipeline(*module, compile.pipeline); !status.ok()) return status;
+  if (options.emit == Emit::Dot) return drawGraph(*module);
+  return options.emit == Emit::Graph ? printGraph(*module) : printModule(*module);
 }
 
 }  // namespace
@@ -37,49 +52,14 @@ absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model) 
   return parseModule(model, *source, options.inputName());
 }
 
-CompileOptions compileOptions(const Options& options, PhaseTimes& times) {
-  CompileOptions result;
-  result.fewRegisters = options.fewRegisters;
-  PipelineOptions& pipeline = result.pipeline;
-  if (options.barriers) pipeline.passes = defaultPasses(*options.barriers);
-  if (options.passes) pipeline.passes = *options.passes;
-  pipeline.verify = options.verify;
-  if (options.timePasses) pipeline.times = &times;
-  if (options.printAfterAll) {
-    pipeline.afterPass = [](std::string_view pass, const Module& module, const Function& function) {
-      fmt::print(stderr, "; after {}\n{}\n", pass, printFunction(module, function));
-    };
-  }
-  return result;
-}
-
-void printTimes(const PhaseTimes& times) {
-  if (times.entries().empty()) return;
-  using Microseconds = std::chrono::duration<double, std::micro>;
-  Microseconds total{};
-  for (const PhaseTimes::Entry& entry : times.entries()) total += entry.time;
-  const auto printRow = [&](std::string_view phase, Microseconds time) {
-    fmt::print(stderr, "{:<16}{:>12.1f} us{:>7.1f}%\n", phase, time.count(), 100 * time / total);
-  };
-  for (const PhaseTimes::Entry& entry : times.entries()) printRow(entry.phase, entry.time);
-  printRow("total", total);
-}
-
 ExitStatus compileCommand(const Options& options) {
   const auto model = preset::createModel({.collector = options.runtime.collector,
                                           .refs = encodingWithoutHeap(options),
-                                          .implicitNullChecks = true});
-  if (options.emit == Emit::Stubs) {
-    const absl::StatusOr<std::string> text = disassembleStubs(*model, options.cpu);
-    return report(text.ok() ? writeOutput(options.output, *text) : text.status());
-  }
-  absl::StatusOr<Module> module = loadModule(options, *model);
-  if (!module.ok()) return report(module.status());
-  PhaseTimes times;
-  const absl::StatusOr<std::string> text =
-      render(*module, options.emit, compileOptions(options, times), options.cpu);
+                                          .implicitNullChecks = options.emit != Emit::Object});
+  CompileReports reports(options);
+  const absl::StatusOr<std::string> text = render(options, *model, reports.compileOptions());
   if (!text.ok()) return report(text.status());
-  printTimes(times);
+  reports.print();
   return report(writeOutput(options.output, *text));
 }
 

@@ -21,7 +21,9 @@ namespace cl = llvm::cl;
 using tools::Choice;
 using tools::UsageError;
 
-constexpr std::array<std::string_view, 4> kEmitNames = {"ir", "graph", "asm", "stubs"};
+constexpr std::array<std::string_view, 7> kEmitNames = {"ir",  "graph", "dot",  "html",
+                                                        "asm", "obj",   "stubs"};
+constexpr std::array<std::string_view, 2> kRemarkFormatNames = {"text", "json"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
 constexpr unsigned kMostThreads = 256;
 constexpr size_t kBenchHeapSize = size_t{32} << 20;  // Each row has a heap to warm up.
@@ -104,6 +106,8 @@ class CommandLine {
     }
     options.printAfterAll = printAfterAll_;
     options.timePasses = timePasses_;
+    options.remarks = remarks_.get();
+    options.statistics = statistics_;
     options.verify = shared.compile.verify;
     options.fewRegisters = fewRegisters_;
   }
@@ -125,6 +129,8 @@ class CommandLine {
     }
     options.threads = threads_;
     options.json = json_;
+    options.gdb = gdb_;
+    options.perfFolder = perf_;
   }
 
   using Flag = cl::opt<bool>;
@@ -156,6 +162,17 @@ class CommandLine {
                       cl::sub(unlessBench_), cl::cat(output_)};
   Flag timePasses_{"time-passes", cl::desc("the time of each pass, on stderr"),
                    cl::sub(unlessBench_), cl::cat(output_)};
+  Choice<RemarkFormat> remarks_{"remarks",
+                                kRemarkFormatNames,
+                                cl::ValueOptional,
+                                cl::desc("what became of each barrier, on stderr"),
+                                cl::sub(unlessBench_),
+                                cl::cat(output_)};
+  Flag statistics_{"stats", cl::desc("the totals of the remarks, on stderr"), cl::sub(unlessBench_),
+                   cl::cat(output_)};
+  Flag gdb_{"gdb", cl::desc("tell GDB about the compiled code"), cl::sub(run_), cl::cat(output_)};
+  Text perf_{"perf", cl::desc("write a dump of the code there, for perf"), cl::value_desc("folder"),
+             cl::sub(run_), cl::cat(output_)};
   Flag counts_{"counts", cl::desc("interpret the optimized graph; counts on stderr"), cl::sub(run_),
                cl::cat(output_)};
   Flag json_{"json", cl::desc("print JSON, not a table"), cl::sub(bench_), cl::cat(output_)};
@@ -174,6 +191,7 @@ class CommandLine {
 }  // namespace
 
 absl::StatusOr<Options> parseCommandLine(std::span<char*> words) {
+  cl::getRegisteredOptions().lookup("stats")->removeArgument();  // LLVM has one of its own.
   try {
     return CommandLine().parse(words);
   } catch (const UsageError& error) {

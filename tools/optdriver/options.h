@@ -15,7 +15,8 @@
 namespace weir::optdriver {
 
 enum class Command : uint8_t { Compile, ListPasses, Run, Bench };
-enum class Emit : uint8_t { Ir, Graph, Assembly, Stubs };
+enum class Emit : uint8_t { Ir, Graph, Dot, Html, Assembly, Object, Stubs };
+enum class RemarkFormat : uint8_t { Text, Json };
 enum class EngineKind : uint8_t { Native, Interpreter };
 
 /// The command line, checked. An empty optional is an option that was not given.
@@ -28,6 +29,8 @@ struct Options {
   std::optional<BarrierMode> barriers;
   bool printAfterAll = false;
   bool timePasses = false;
+  std::optional<RemarkFormat> remarks;
+  bool statistics = false;
   bool verify = false;
   bool fewRegisters = false;
 
@@ -45,6 +48,8 @@ struct Options {
   bool counts = false;
   bool gcStatistics = false;
   bool json = false;
+  bool gdb = false;
+  std::string perfFolder;  // Empty for none.
 
   /// The input as messages name it.
   std::string inputName() const { return input == "-" ? "<stdin>" : input; }

@@ -2,14 +2,17 @@
 
 #include <cstdio>
 
+#include "jit/debug/observers.h"
 #include "runtime/execution/interpreted_program.h"
 #include "runtime/execution/launch.h"
 #include "runtime/execution/module_types.h"
 #include "runtime/execution/native_program.h"
 #include "tools/common/statistics.h"
 #include "tools/optdriver/compile.h"
+#include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/invocation.h"
+#include "weir/gdb.h"
 
 namespace weir::optdriver {
 namespace {
@@ -51,6 +54,15 @@ ExitStatus execute(const Options& options, runtime::Runtime& runtime, runtime::P
   return report(writeOutput("-", results));
 }
 
+absl::StatusOr<std::unique_ptr<Engine>> createEngine(const Options& options, const GcModel& model) {
+  auto engine = Engine::create(model, runtime::Runtime::bindings(), options.cpu);
+  if (!engine.ok()) return engine;
+  const absl::Status status =
+      attachTools(**engine, options.gdb ? weir_gdb() : weir_gdb_interface{}, options.perfFolder);
+  if (!status.ok()) return status;
+  return engine;
+}
+
 }  // namespace
 
 ExitStatus runCommand(const Options& options) {
@@ -63,13 +75,15 @@ ExitStatus runCommand(const Options& options) {
   const absl::StatusOr<runtime::Invocation> invocation = findInvocation(options, *module);
   if (!invocation.ok()) return report(invocation.status());
 
-  PhaseTimes times;
-  CompileOptions compile = compileOptions(options, times);
+  CompileReports reports(options);
+  CompileOptions compile = reports.compileOptions();
   if (options.engine == EngineKind::Native) {
+    absl::StatusOr<std::unique_ptr<Engine>> engine = createEngine(options, *model);
+    if (!engine.ok()) return report(engine.status());
     const auto program = runtime::NativeProgram::create(runtime, *std::move(module), compile,
-                                                        options.cpu, hostOptions(options));
+                                                        *std::move(engine), hostOptions(options));
     if (!program.ok()) return report(program.status());
-    printTimes(times);
+    reports.print();
     return execute(options, runtime, **program, *invocation);
   }
 
@@ -77,7 +91,7 @@ ExitStatus runCommand(const Options& options) {
   const auto program = runtime::InterpretedProgram::create(runtime, *std::move(module),
                                                            compile.pipeline, hostOptions(options));
   if (!program.ok()) return report(program.status());
-  printTimes(times);
+  reports.print();
   const ExitStatus status = execute(options, runtime, **program, *invocation);
   if (options.counts) printCounts((*program)->counts());
   return status;

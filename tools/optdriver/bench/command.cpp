@@ -11,6 +11,7 @@
 #include "ir/text/parser.h"
 #include "tools/optdriver/bench/race.h"
 #include "tools/optdriver/compile.h"
+#include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/invocation.h"
 
@@ -151,9 +152,9 @@ ExitStatus benchCommand(const Options& options) {
   const HeldPhase phase = options.runtime.heldPhase.value_or(HeldPhase::Idle);
   const std::vector<Variant> variants = chooseVariants(*model, options.runtime.collector, phase);
   const RefMode refs = refModeFor(options.runtime, variants.size());
-  PhaseTimes unusedTimes;
+  CompileReports reports(options);
   bench::Workload workload{*source, options.inputName(), *invocation, options.runtime,
-                           compileOptions(options, unusedTimes)};
+                           reports.compileOptions()};
   workload.runtime.refMode = refs;
   workload.onDeadEnd = hostOptions(options).onDeadEnd;
   const absl::StatusOr<bench::RaceResult> result = race(workload, variants, kEffort);
