@@ -10,6 +10,8 @@ namespace {
 
 // Guesses must cover all but this fraction of what a site has seen.
 constexpr uint64_t kMissDivisor = 5;
+// With these odds of passing, a test takes the object to be of the one class that would pass.
+constexpr double kExpectedOdds = 100;
 
 }  // namespace
 
@@ -54,7 +56,7 @@ Value Emitter::isSubtype(Value tag, Class& type) {
 void Emitter::branchIfInstance(Value object, Class& type, const Destination& yes,
                                const Destination& no, const BranchHints& hints) {
   const Value tag = type.is(kFinal) ? tagOf(object) : observeTag(object);
-  const bool isExpected = hints.trueWeight > hints.falseWeight;
+  const bool isExpected = hints.trueWeight > kExpectedOdds * hints.falseWeight;
   const std::vector<Guess> guesses = guessClasses(isExpected ? type : classNamed(kObject));
   if (guesses.size() == 1 && !type.is(kFinal)) {
     const auto [guess, odds] = guesses[0];
