@@ -29,17 +29,21 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   backend::MachineFunction machine =
       timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
   machine.recordsLines = options.recordsLines;
-  const backend::Allocation allocation =
+  const absl::StatusOr<backend::Allocation> allocation =
       timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });
-  if (options.pipeline.verify) {
-    if (const absl::Status status = regalloc::checkAllocation(machine, registers, allocation);
-        !status.ok()) {
-      return absl::InternalError(fmt::format("wrong register allocation in @{}: {}\n{}",
-                                             function.name(), std::string(status.message()),
-                                             printFunction(module, function)));
-    }
+  absl::Status status = allocation.status();
+  if (status.ok() && options.pipeline.verify)
+    status = regalloc::checkAllocation(machine, registers, *allocation);
+  if (absl::IsResourceExhausted(status)) {
+    return absl::ResourceExhaustedError(fmt::format("@{} (line {}) {}", function.name(),
+                                                    function.line, std::string(status.message())));
   }
-  return timed("emit", [&] { return target.emit(module.model(), machine, allocation, cpu); });
+  if (!status.ok()) {
+    return absl::InternalError(fmt::format("wrong register allocation in @{}: {}\n{}",
+                                           function.name(), std::string(status.message()),
+                                           printFunction(module, function)));
+  }
+  return timed("emit", [&] { return target.emit(module.model(), machine, *allocation, cpu); });
 }
 
 }  // namespace

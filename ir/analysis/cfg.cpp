@@ -78,11 +78,24 @@ void Cfg::findDominators(const Function& function, std::vector<Vertex> vertices)
     }
     vertex.least = vertex.semidominator;
   }
-  // From here on, `parent` is the immediate dominator.
-  for (Vertex& vertex : llvm::drop_begin(vertices)) {
-    while (vertex.parent > vertex.semidominator) vertex.parent = vertices[vertex.parent].parent;
-    facts_[vertex.region].dominator = vertices[vertex.parent].region;
+  facts_[Function::kEntry].shortcut = Function::kEntry;
+  for (const Vertex& vertex : llvm::drop_begin(vertices)) {
+    const auto isTooLow = [&](RegionId region) {
+      return facts_[region].preorder > vertex.semidominator;
+    };
+    const RegionId parent = vertices[vertex.parent].region;
+    setDominator(vertex.region, isTooLow(parent) ? dominator(climb(parent, isTooLow)) : parent);
   }
+}
+
+// The shortcuts are Myers's skew-binary jump pointers: two of equal length make one.
+void Cfg::setDominator(RegionId region, RegionId dominator) {
+  const Facts& parent = facts_[dominator];
+  const Facts& next = facts_[parent.shortcut];
+  const bool areEqual = parent.depth - next.depth == next.depth - facts_[next.shortcut].depth;
+  facts_[region].dominator = dominator;
+  facts_[region].shortcut = areEqual ? next.shortcut : dominator;
+  facts_[region].depth = parent.depth + 1;
 }
 
 // Gives each subtree a range of numbers, so that dominance is one comparison.
@@ -103,8 +116,8 @@ void Cfg::numberDominatorTree() {
 
 RegionId Cfg::commonDominator(RegionId a, RegionId b) const {
   if (rank(a) > rank(b)) std::swap(a, b);
-  while (!dominates(a, b)) a = dominator(a);
-  return a;
+  if (dominates(a, b)) return a;
+  return dominator(climb(a, [&](RegionId above) { return !dominates(above, b); }));
 }
 
 }  // namespace weir

@@ -30,12 +30,24 @@ class Cfg {
     return facts_[below].treeFirst - facts_[above].treeFirst < facts_[above].treeSize;
   }
   RegionId commonDominator(RegionId a, RegionId b) const;
+  /// The highest dominator of `region` that `accepts`, or else `region`, in logarithmic time. Above
+  /// one that it rejects, it must reject all.
+  template <typename Accepts>
+  RegionId climb(RegionId region, Accepts accepts) const {
+    while (region != Function::kEntry && accepts(dominator(region))) {
+      const RegionId far = facts_[region].shortcut;
+      region = accepts(far) ? far : dominator(region);
+    }
+    return region;
+  }
 
  private:
   struct Facts {
     uint32_t rank = 0;
     uint32_t preorder = 0;
     RegionId dominator = RegionId::None;
+    RegionId shortcut = RegionId::None;  // A higher dominator.
+    uint32_t depth = 0;
     uint32_t treeFirst = 0;
     uint32_t treeSize = 0;
     bool isLoopHeader = false;
@@ -52,6 +64,7 @@ class Cfg {
 
   std::vector<Vertex> findOrder(const Function& function);
   void findDominators(const Function& function, std::vector<Vertex> vertices);
+  void setDominator(RegionId region, RegionId dominator);
   void numberDominatorTree();
 
   std::vector<RegionId> order_;

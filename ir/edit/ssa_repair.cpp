@@ -1,11 +1,21 @@
 // The marker algorithm of Braun et al., one value at a time and without recursion. A search walks
 // back from each use until it meets a copy. A merge gets a phi only if its predecessors disagree,
 // or if the search comes round a loop to it.
+//
+// Many values that are used far away would each search all the code in between. So long searches
+// climb the dominator tree: the way down from a region passes only regions that it dominates, and
+// if none of those has a copy, the value is the one at its end.
 #include "ir/edit/ssa_repair.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 namespace weir {
+namespace {
+
+constexpr size_t kFreeSteps = 4096;
+constexpr size_t kStepsPerRegion = 8;
+
+}  // namespace
 
 SsaRepair::SsaRepair(Function& function, const Schedule& schedule)
     : function_(function), schedule_(schedule), facts_(function.nodeCount()), uses_(1) {
@@ -54,6 +64,8 @@ void SsaRepair::run() {
   collectUses();
   for (const NodeId variable : variables_) {
     if (facts_[variable].firstUse == 0) continue;
+    if (!cfg_ && steps_ > kFreeSteps + (kStepsPerRegion * function_.regionCount()))
+      cfg_.emplace(function_);
     for (NodeId copy = variable; copy != NodeId::None; copy = facts_[copy].nextCopy) {
       reaching_[facts_[copy].home] = {variable, copy};
     }
@@ -64,12 +76,30 @@ void SsaRepair::run() {
   }
 }
 
-/// The first region at or above `region` that is a merge or has been visited.
-RegionId SsaRepair::nearestMerge(NodeId variable, RegionId region) const {
-  while (reaching_[region].variable != variable && function_[region].predecessors.size() == 1) {
-    region = function_[region].predecessors[0].region;
+/// A region above that ends with the same value. None for one that is visited, or must be.
+RegionId SsaRepair::sameAbove(NodeId variable, RegionId region) const {
+  if (reaching_[region].variable == variable) return RegionId::None;
+  if (cfg_ && cfg_->isReachable(region)) {
+    const RegionId top = cfg_->climb(region, [&](RegionId above) {
+      for (NodeId copy = variable; copy != NodeId::None; copy = facts_[copy].nextCopy) {
+        const RegionId home = facts_[copy].home;
+        if (home != above && cfg_->dominates(above, home)) return false;
+      }
+      return true;
+    });
+    if (top != region) return top;
   }
-  return region;
+  const auto& predecessors = function_[region].predecessors;
+  return predecessors.size() == 1 ? predecessors[0].region : RegionId::None;
+}
+
+/// The first region at or above `region` that is a merge or has been visited.
+RegionId SsaRepair::nearestMerge(NodeId variable, RegionId region) {
+  for (;; ++steps_) {
+    const RegionId above = sameAbove(variable, region);
+    if (above == RegionId::None) return region;
+    region = above;
+  }
 }
 
 NodeId SsaRepair::valueAtEnd(NodeId variable, RegionId region) {
@@ -80,6 +110,7 @@ NodeId SsaRepair::valueAtEnd(NodeId variable, RegionId region) {
     if (reaching.variable != variable) {
       reaching = {variable, NodeId::None};
       stack.push_back({merge, 0});
+      steps_ += function_[merge].predecessors.size();
     } else if (reaching.value == NodeId::None) {
       reaching.value = addPhi(variable, merge);
     }
@@ -99,9 +130,8 @@ NodeId SsaRepair::valueAtEnd(NodeId variable, RegionId region) {
 // Remembers the answer along the way, so that a chain of regions is walked once.
 NodeId SsaRepair::settledValue(NodeId variable, RegionId region) {
   const RegionId merge = nearestMerge(variable, region);
-  for (; region != merge; region = function_[region].predecessors[0].region) {
-    reaching_[region] = reaching_[merge];
-  }
+  while (region != merge)
+    reaching_[std::exchange(region, sameAbove(variable, region))] = reaching_[merge];
   return reaching_[merge].value;
 }
 

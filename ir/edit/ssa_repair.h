@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/edit/cloner.h"
@@ -45,7 +46,8 @@ class SsaRepair {
   NodeId valueAtEnd(NodeId variable, RegionId region);
   NodeId settledValue(NodeId variable, RegionId region);
   void settleMerge(NodeId variable, RegionId region);
-  RegionId nearestMerge(NodeId variable, RegionId region) const;
+  RegionId sameAbove(NodeId variable, RegionId region) const;
+  RegionId nearestMerge(NodeId variable, RegionId region);
   NodeId addPhi(NodeId variable, RegionId region);
 
   Function& function_;
@@ -54,6 +56,8 @@ class SsaRepair {
   std::vector<NodeId> variables_;
   std::vector<Use> uses_;
   IdVector<RegionId, Reaching> reaching_;
+  std::optional<Cfg> cfg_;  // Once the searches have taken long enough to repay it.
+  size_t steps_ = 0;
 };
 
 }  // namespace weir

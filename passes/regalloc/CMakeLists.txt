@@ -3,6 +3,7 @@ weir_library(weir_regalloc
     allocate_registers.cpp
     checker.cpp
     enter_block.cpp
+    live_ins.cpp
     liveness.cpp
     parallel_move.cpp
     resolve_edges.cpp

@@ -1,5 +1,6 @@
 #include "passes/regalloc/allocate_registers.h"
 
+#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include "passes/regalloc/allocator.h"
@@ -15,10 +16,10 @@ constexpr int kLongestHintChain = 4;
 
 }  // namespace
 
-Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers)
+Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness liveness)
     : function_(function),
       registers_(registers),
-      liveness_(function),
+      liveness_(std::move(liveness)),
       slots_(function, liveness_),
       file_(function.values.size()),
       parallel_(function.values.size(), slots_),
@@ -68,7 +69,7 @@ void Allocator::allocateInstruction(uint32_t at) {
     if (!operand.readsValue()) continue;
     Liveness::ValueFacts& value = liveness_.values[operand.value];
     if (operand.role == Role::Argument) {
-      if (!value.isConstant) value.nextUse = facts[i].nextUse;
+      if (!value.staysAtHome) value.nextUse = facts[i].nextUse;
       continue;
     }
     value.nextUse = facts[i].nextUse;
@@ -76,7 +77,7 @@ void Allocator::allocateInstruction(uint32_t at) {
     if (operand.role == Role::LateUse && operand.reg != Register::None) excluded.add(operand.reg);
     const Register reg = file_.registerOf(operand.value);
     const bool isDone =
-        value.isConstant ? value.nextUse == kNever && !isUsedInLoop(operand.value) : facts[i].dies;
+        value.staysAtHome ? value.nextUse == kNever && !isUsedInLoop(operand.value) : facts[i].dies;
     if (!isDone || reg == Register::None) continue;
     file_.release(reg);
     if (preferred == Register::None && operand.role == Role::Use) preferred = reg;
@@ -103,7 +104,7 @@ RegisterSet Allocator::clearFixedRegisters(const Instruction& instruction) {
   displaced_.clear();
   for (const Register reg : (blocked & file_.occupied()) - (inPlace - destroyed)) {
     const ValueId value = file_.holder(reg);
-    bool isDead = liveness_.values[value].isConstant;
+    bool isDead = liveness_.values[value].staysAtHome;
     bool isNeeded = false;
     for (size_t i = 0; i < operands.size(); ++i) {
       if (operands[i].value != value) continue;
@@ -152,7 +153,7 @@ RegisterSet Allocator::loadUses(const Instruction& instruction, RegisterSet lock
     operand.reg = file_.registerOf(operand.value);
     if (operand.reg != Register::None) continue;
     const Liveness::ValueFacts& value = liveness_.values[operand.value];
-    if (operand.mayBeInSlot && !value.isConstant &&
+    if (operand.mayBeInSlot && !value.staysAtHome &&
         (liveness_.operands[instruction.firstOperand + i].dies ||
          (freeRegisters(value.registerClass) - locked).empty())) {
       continue;
@@ -248,7 +249,7 @@ Register Allocator::take(ValueId value, RegisterSet excluded, Register preferred
     // Outside loops, making a constant again is cheaper than saving one more register.
     const Register victim = farthest(victims);
     const ValueId held = file_.holder(victim);
-    if (candidates.empty() || (liveness_.values[held].isConstant && !isUsedInLoop(held))) {
+    if (candidates.empty() || (liveness_.values[held].staysAtHome && !isUsedInLoop(held))) {
       evict(victim);
       return victim;
     }
@@ -266,7 +267,7 @@ Register Allocator::farthest(RegisterSet candidates) const {
     const ValueId value = file_.holder(reg);
     // What needs no store is cheaper to drop, and a constant is cheap to bring back as well.
     const unsigned weight =
-        liveness_.values[value].isConstant ? 8 : 2 + (file_.isAtHome(reg) ? 1 : 0);
+        liveness_.values[value].staysAtHome ? 8 : 2 + (file_.isAtHome(reg) ? 1 : 0);
     if (const uint64_t distance = (distanceToUse(value) + 1) * weight; distance > bestDistance) {
       best = reg;
       bestDistance = distance;
@@ -280,7 +281,7 @@ bool Allocator::isUsedInLoop(ValueId value) const {
   const Span loop = openLoops_.back()->instructions;
   return liveness_.values[value].nextUse < loop.end ||
          (values_[value].previousUse >= loop.first &&
-          (liveness_.values[value].isConstant ||
+          (liveness_.values[value].staysAtHome ||
            liveness_.values[value].block < openLoops_.back()->header));
 }
 
@@ -302,8 +303,16 @@ void Allocator::evict(Register reg) {
   file_.release(reg);
 }
 
-Allocation allocateRegisters(MachineFunction& function, const RegisterFacts& registers) {
-  return Allocator(function, registers).run();
+absl::StatusOr<Allocation> allocateRegisters(MachineFunction& function,
+                                             const RegisterFacts& registers) {
+  Liveness liveness(function);
+  if (liveness.spareReferences < 0) {
+    return absl::ResourceExhaustedError(
+        fmt::format("keeps too many references live: counted at each block and safepoint, they may "
+                    "come to {} and {} more for each instruction",
+                    Liveness::kMostLiveReferences, Liveness::kLiveReferencesPerInstruction));
+  }
+  return Allocator(function, registers, std::move(liveness)).run();
 }
 
 }  // namespace weir::regalloc

@@ -15,7 +15,7 @@ namespace weir::regalloc {
 
 class Allocator {
  public:
-  Allocator(MachineFunction& function, const RegisterFacts& registers);
+  Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness liveness);
   Allocation run();
 
  private:

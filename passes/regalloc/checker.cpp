@@ -205,6 +205,13 @@ class Checker {
 
 absl::Status checkAllocation(const MachineFunction& function, const RegisterFacts& registers,
                              const Allocation& allocation) {
+  // The checker keeps the contents of every register and slot for each block.
+  constexpr size_t kMostContents = size_t{1} << 25;
+  if (function.blocks.size() * (backend::kRegisterCount + allocation.slotCount) > kMostContents) {
+    return absl::ResourceExhaustedError(fmt::format(
+        "is too large to verify: its {} blocks times its {} registers and slots may come to {}",
+        function.blocks.size(), backend::kRegisterCount + allocation.slotCount, kMostContents));
+  }
   const std::string problem = Checker(function, registers, allocation).run();
   return problem.empty() ? absl::OkStatus() : absl::InternalError(problem);
 }

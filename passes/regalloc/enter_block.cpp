@@ -76,10 +76,11 @@ void Allocator::enterBlock(uint32_t index) {
     const ValueId value = file_.holder(reg);
     const Liveness::ValueFacts& facts = liveness_.values[value];
     // At a merge the other edges would have to make a constant again, which only a loop repays.
-    const bool stays = facts.isConstant ? isUsedInLoop(value) ||
-                                              (predecessors.size() == 1 && facts.nextUse != kNever)
-                                        : values_[value].liveInto == index;
-    if (!stays) file_.release(reg);
+    const bool stays = facts.staysAtHome ? isUsedInLoop(value) ||
+                                               (predecessors.size() == 1 && facts.nextUse != kNever)
+                                         : values_[value].liveInto == index;
+    // The copy of a resident could outlast the next run of its definition.
+    if (!stays || facts.isResident) file_.release(reg);
   }
   if (!needsEdgeMoves(block())) return;
 
@@ -117,7 +118,8 @@ int Allocator::makeRoomForLoop(RegisterClass kind) {
   int usedAcrossCalls = 0;
   for (const auto list : {liveness_.liveInto(blockIndex_), block().phis.of(function_.phis)}) {
     for (const ValueId value : list) {
-      if (liveness_.values[value].registerClass != kind) continue;
+      if (liveness_.values[value].registerClass != kind || liveness_.values[value].isResident)
+        continue;
       passingThrough += isUsedInLoop(value) ? 0 : 1;
       usedAcrossCalls += isUsedInLoop(value) && crossesCalls(value) ? 1 : 0;
     }
@@ -132,7 +134,7 @@ int Allocator::makeRoomForLoop(RegisterClass kind) {
   for (const Register reg : file_.occupied() & ofKind) {
     const ValueId value = file_.holder(reg);
     if (calls && !registers_.calleeSaved.contains(reg) &&
-        (!isUsedInLoop(value) || liveness_.values[value].isConstant)) {
+        (!isUsedInLoop(value) || liveness_.values[value].staysAtHome)) {
       file_.release(reg);
     } else if (!isUsedInLoop(value)) {
       idle.add(reg);
@@ -155,7 +157,7 @@ int Allocator::makeRoomForLoop(RegisterClass kind) {
 void Allocator::placePhis() {
   llvm::SmallVector<ValueId, 8> homeless;
   for (const ValueId phi : block().phis.of(function_.phis)) {
-    if (!liveness_.values[phi].isUsed) continue;
+    if (!liveness_.values[phi].isUsed || liveness_.values[phi].isResident) continue;
     const Register reg = values_[phi].chosen;
     // Outside a loop's own values, what was spilled stays so until it is needed.
     const bool isAtHome =
@@ -193,15 +195,16 @@ void Allocator::fetchLoopValues(Pressure spare) {
       if (!operand.isUse() || operand.isFixed || file_.registerOf(operand.value) != Register::None)
         continue;
       const Liveness::ValueFacts& facts = liveness_.values[operand.value];
+      if (facts.isResident) continue;
       int& room = spare[facts.registerClass];
       // A live value is already counted in the loop's pressure, but a constant is not.
-      if (facts.isConstant ? calls || room < 0 : values_[operand.value].liveInto != blockIndex_)
+      if (facts.staysAtHome ? calls || room < 0 : values_[operand.value].liveInto != blockIndex_)
         continue;
       RegisterSet candidates = freeRegisters(facts.registerClass);
       if (calls) candidates = candidates & registers_.calleeSaved;
       if (candidates.empty() || (!calls && room < -1)) continue;
       file_.assign(chooseFree(operand.value, candidates), operand.value, true);
-      room -= facts.isConstant ? 1 : 0;
+      room -= facts.staysAtHome ? 1 : 0;
     }
   }
 }

@@ -1,9 +1,9 @@
-// Live-in lists come from walking back from each use to the definition. That
-// takes time in proportion to the lists, however irreducible the control flow. One backward scan
-// of each block then finds the rest.
+// Given what is live into each block, one backward scan of each finds the rest.
 #include "passes/regalloc/liveness.h"
 
 #include <llvm/ADT/STLExtras.h>
+
+#include "passes/regalloc/live_ins.h"
 
 namespace weir::regalloc {
 namespace {
@@ -14,133 +14,51 @@ class Analysis {
       : function_(function),
         result_(result),
         values_(result.values),
-        marks_(function.values.size()),
-        firstRealUses_(function.values.size(), kNever) {}
+        marks_(function.values.size()) {}
 
   void run() {
     for (const ValueId id : IdRange<ValueId>(1, values_.size())) {
       values_[id].registerClass = function_.values[id].registerClass();
-      values_[id].isConstant = function_.values[id].isConstant();
+      values_[id].staysAtHome = function_.values[id].isConstant();
     }
-    if (function_.blocks.size() > 1) findLiveIns();
+    if (function_.blocks.size() > 1) firstRealUses_ = findLiveIns(function_, result_);
+    if (result_.spareReferences < 0) return;
     for (auto block = static_cast<uint32_t>(function_.blocks.size()); block-- > 0;) scan(block);
   }
 
  private:
-  struct DistantUse {
-    uint32_t block;
-    uint32_t next;
+  struct Member {
+    ValueId value;
+    double callsWhenAdded;
   };
 
-  void findLiveIns() {
-    // Definitions come before their uses in the block order. marks_ heads each value's uses.
-    std::vector<DistantUse> uses(1);
-    std::vector<ValueId> crossing;
-    uses.reserve(function_.instructions.size());
-    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
-      const Block& block = function_.blocks[index];
-      for (const ValueId phi : block.phis.of(function_.phis)) values_[phi].block = index;
-      for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
-        for (const Operand& operand : function_.operandsOf(instruction)) {
-          Liveness::ValueFacts& value = values_[operand.value];
-          if (operand.role == Role::Def) value.block = index;
-          if (operand.isUse())
-            firstRealUses_[operand.value] = std::min(firstRealUses_[operand.value], index);
-          if (!operand.readsValue() || value.block == index || value.isConstant) continue;
-          uint32_t& head = marks_[operand.value];
-          if (head == 0) crossing.push_back(operand.value);
-          uses.push_back({index, std::exchange(head, static_cast<uint32_t>(uses.size()))});
-        }
-      }
-    }
-
-    floodUpwards(crossing, uses);
+  // References have a set of their own, so that a safepoint need not look at the other values.
+  llvm::SmallVectorImpl<Member>& setOf(ValueId value) {
+    return function_.values[value].isReference() ? references_ : others_;
   }
 
-  // 64 values at a time, one bit each. Neighbours in `crossing` tend to be live in the same blocks.
-  void floodUpwards(llvm::ArrayRef<ValueId> crossing, const std::vector<DistantUse>& uses) {
-    constexpr size_t kBatch = 64;
-    struct Words {
-      uint64_t defined = 0;
-      uint64_t live = 0;
-      bool isPending = false;
-    };
-    struct Found {
-      uint32_t block;
-      uint32_t firstValue;
-      uint64_t live;
-    };
-    std::vector<Words> words(function_.blocks.size());
-    std::vector<Found> found;
-    found.reserve(function_.blocks.size() * 4);
-    std::vector<uint32_t> pending;
-    for (uint32_t first = 0; first < crossing.size(); first += kBatch) {
-      const llvm::ArrayRef<ValueId> batch = crossing.drop_front(first).take_front(kBatch);
-      const size_t firstFound = found.size();
-      const auto reach = [&](uint32_t block, uint64_t bits) {
-        Words& own = words[block];
-        bits &= ~(own.defined | own.live);
-        if (bits == 0) return;
-        if (own.live == 0) found.push_back({block, first, 0});
-        own.live |= bits;
-        if (!std::exchange(own.isPending, true)) pending.push_back(block);
-      };
-      for (size_t bit = 0; bit < batch.size(); ++bit) {
-        words[values_[batch[bit]].block].defined |= uint64_t{1} << bit;
-        for (uint32_t at = std::exchange(marks_[batch[bit]], 0); at != 0; at = uses[at].next) {
-          reach(uses[at].block, uint64_t{1} << bit);
-        }
-      }
-      // Last block first, so that most blocks are visited once, with all their bits.
-      std::ranges::sort(pending, {},
-                        [this](uint32_t block) { return function_.blocks[block].rank; });
-      while (!pending.empty()) {
-        const uint32_t block = pending.back();
-        pending.pop_back();
-        words[block].isPending = false;
-        for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
-          reach(edge.block, words[block].live);
-        }
-      }
-      for (Found& each : llvm::drop_begin(found, firstFound)) {
-        each.live = std::exchange(words[each.block].live, 0);
-        result_.blocks[each.block].liveIn.end += std::popcount(each.live);
-      }
-      for (const ValueId value : batch) words[values_[value].block].defined = 0;
-    }
-
-    uint32_t total = 0;
-    for (Liveness::BlockFacts& block : result_.blocks) {
-      const uint32_t count = std::exchange(block.liveIn, {total, total}).end;
-      total += count;
-    }
-    result_.lists.reserve(total + (total / 4));
-    result_.lists.resize(total);
-    for (const Found& each : found) {
-      uint32_t& end = result_.blocks[each.block].liveIn.end;
-      for (uint64_t rest = each.live; rest != 0; rest &= rest - 1) {
-        result_.lists[end++] = crossing[each.firstValue + std::countr_zero(rest)];
-      }
-    }
-  }
-
-  // live_ is a sparse set: marks_ holds each member's position in it, from 1.
+  // These are sparse sets: marks_ holds each member's position, from 1.
   bool insert(ValueId value) {
     if (marks_[value] != 0) return false;
-    live_.push_back(value);
-    marks_[value] = static_cast<uint32_t>(live_.size());
+    auto& set = setOf(value);
+    set.push_back({value, calls_});
+    marks_[value] = static_cast<uint32_t>(set.size());
     ++pressure_[values_[value].registerClass];
     return true;
   }
   bool erase(ValueId value) {
     const uint32_t position = marks_[value];
     if (position == 0) return false;
-    marks_[live_.back()] = position;
-    live_[position - 1] = live_.back();
-    live_.pop_back();
-    marks_[value] = 0;
+    auto& set = setOf(value);
+    marks_[set.back().value] = position;
+    leave(std::exchange(set[position - 1], set.back()));
+    set.pop_back();
     --pressure_[values_[value].registerClass];
     return true;
+  }
+  void leave(const Member& member) {
+    marks_[member.value] = 0;
+    values_[member.value].callFrequency += static_cast<float>(calls_ - member.callsWhenAdded);
   }
 
   void scan(uint32_t index) {
@@ -152,8 +70,11 @@ class Analysis {
     for (uint32_t at = block.instructions.end; at-- > block.instructions.first;) {
       scanInstruction(index, at);
     }
-    for (const ValueId value : live_) marks_[value] = 0;
-    live_.clear();
+    for (auto* set : {&references_, &others_}) {
+      for (const Member& member : *set) leave(member);
+      set->clear();
+    }
+    result_.blocks[index].callFrequency = static_cast<float>(std::exchange(calls_, 0));
     pressure_ = {};
   }
 
@@ -186,22 +107,19 @@ class Analysis {
       const Operand& operand = function_.operands[i];
       if (operand.role == Role::Def) result_.operands[i].dies = !erase(operand.value);
     }
-    if (instruction.isCall && !block.isCold) {
-      result_.blocks[blockIndex].callFrequency += block.frequency;
-      for (const ValueId value : live_) values_[value].callFrequency += block.frequency;
-    }
+    if (instruction.isCall && !block.isCold) calls_ += block.frequency;
     if (instruction.isSafepoint) recordReferences();
     for (uint32_t i = end; i-- > first;) {
       const Operand& operand = function_.operands[i];
       if (!operand.readsValue()) continue;
       Liveness::ValueFacts& value = values_[operand.value];
-      // Edges make the constants they pass, so those need no register beforehand.
-      if (value.isConstant && operand.role == Role::Argument) continue;
+      // Edges make or load what stays at home, so those need no register beforehand.
+      if (value.staysAtHome && operand.role == Role::Argument) continue;
       const uint32_t needed = operand.role == Role::Argument
                                   ? std::min(value.nextUse, whenPhiIsNeeded(blockIndex, i, at))
                                   : at;
       result_.operands[i] = {std::exchange(value.nextUse, needed),
-                             !value.isConstant && insert(operand.value)};
+                             !value.staysAtHome && insert(operand.value)};
       value.isUsed = true;
       if (operand.isFixed) hint(operand.value, block.frequency, ValueId::None, operand.reg);
     }
@@ -222,10 +140,10 @@ class Analysis {
   }
 
   void recordReferences() {
+    result_.spareReferences -= static_cast<int64_t>(references_.size());
+    if (result_.spareReferences < 0) return;
     const auto first = static_cast<uint32_t>(result_.lists.size());
-    for (const ValueId value : live_) {
-      if (function_.values[value].isReference()) result_.lists.push_back(value);
-    }
+    for (const Member& member : references_) result_.lists.push_back(member.value);
     result_.safepointReferences.push_back({first, static_cast<uint32_t>(result_.lists.size())});
   }
 
@@ -233,8 +151,10 @@ class Analysis {
   Liveness& result_;
   IdVector<ValueId, Liveness::ValueFacts>& values_;
   IdVector<ValueId, uint32_t> marks_;
-  IdVector<ValueId, uint32_t> firstRealUses_;  // A block; being passed to a phi does not count.
-  llvm::SmallVector<ValueId, 32> live_;
+  IdVector<ValueId, uint32_t> firstRealUses_;
+  llvm::SmallVector<Member, 32> references_;
+  llvm::SmallVector<Member, 32> others_;
+  double calls_ = 0;  // The frequency of those that the scan of this block has passed.
   Pressure pressure_;
 };
 
@@ -243,7 +163,9 @@ class Analysis {
 Liveness::Liveness(const MachineFunction& function)
     : values(function.values.size()),
       operands(function.operands.size()),
-      blocks(function.blocks.size()) {
+      blocks(function.blocks.size()),
+      spareReferences(static_cast<int64_t>(
+          kMostLiveReferences + (kLiveReferencesPerInstruction * function.instructions.size()))) {
   Analysis(function, *this).run();
 }
 

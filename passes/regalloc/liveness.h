@@ -37,8 +37,14 @@ struct Pressure {
 };
 
 /// Where each value is live and next used, and which register it would like. Positions are
-/// instruction numbers in the final block order. Constants have uses but are never live.
+/// instruction numbers in the final block order. Constants and residents have uses but are
+/// never live.
 struct Liveness {
+  /// How often references may be live into a block or across a safepoint, all told. Stack maps grow
+  /// likewise.
+  static constexpr uint64_t kMostLiveReferences = 1U << 24;
+  static constexpr uint64_t kLiveReferencesPerInstruction = 16;  // On top of that.
+
   explicit Liveness(const MachineFunction& function);
 
   struct ValueFacts {
@@ -50,7 +56,9 @@ struct Liveness {
         ValueId::None;  // The phi that it feeds, or else the register it is wanted in.
     Register hintRegister = Register::None;
     RegisterClass registerClass = RegisterClass::General;
-    bool isConstant = false;
+    bool staysAtHome = false;  // A constant or a resident: a register only ever has a copy.
+    /// Stored where it is defined, and loaded in each block that uses it. See live_ins.cpp.
+    bool isResident = false;
     bool isUsed = false;
   };
   struct OperandFacts {
@@ -70,6 +78,9 @@ struct Liveness {
   std::vector<BlockFacts> blocks;
   std::vector<Span> safepointReferences;  // Live across each safepoint, from the last to the first.
   std::vector<ValueId> lists;
+  /// What is left of the limit on references. If it is negative, the analysis has stopped short.
+  int64_t spareReferences;
+  bool hasResidents = false;
 };
 
 }  // namespace weir::regalloc

@@ -27,7 +27,7 @@ void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target) {
   RegisterSet staysUnsaved;
   for (const RegisterFile::Held& held : states_[target].entry.of(saved_)) {
     busy.add(held.reg);
-    if (values_[held.value].liveInto != target && !liveness_.values[held.value].isConstant) {
+    if (values_[held.value].liveInto != target && !liveness_.values[held.value].staysAtHome) {
       values_[held.value].chosen = held.reg;
       values_[held.value].arrivesAtHome = held.isAtHome;
       continue;

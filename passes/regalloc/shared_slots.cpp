@@ -23,7 +23,8 @@ llvm::IntEqClasses groupPhis(const MachineFunction& function, const Liveness& li
       uint32_t argument = function.edgeFrom(edge).firstArgument;
       for (const ValueId phi : block.phis.of(function.phis)) {
         const ValueId value = function.operands[argument++].value;
-        if (liveInto[value] != index && !liveness.values[value].isConstant)
+        if (liveInto[value] != index && !liveness.values[value].staysAtHome &&
+            !liveness.values[phi].staysAtHome)
           groups.join(indexOf(phi), indexOf(value));
       }
     }

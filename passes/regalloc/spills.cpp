@@ -1,6 +1,7 @@
 #include "passes/regalloc/spills.h"
 
 #include <algorithm>
+#include <cmath>
 #include <queue>
 
 #include <llvm/ADT/STLExtras.h>
@@ -21,6 +22,7 @@ class SpillPlacer {
 
   void run() {
     weighStores();
+    if (liveness_.hasResidents) houseResidents();
     if (chooseEarlyStores()) moveStoresToDefinitions();
     measureLifetimes();
     assignSlots();
@@ -51,6 +53,15 @@ class SpillPlacer {
       for (const uint32_t edge : block.successors.indices()) {
         weigh(allocation_.movesOnEdge(edge), function_.successors[edge].frequency);
       }
+    }
+  }
+
+  // Where a resident is live is not known, so it has its slot throughout.
+  void houseResidents() {
+    for (const ValueId value : IdRange<ValueId>(1, spills_.size())) {
+      if (!liveness_.values[value].isResident) continue;
+      if (!spills_[value].ownsSlot) owners_.push_back(value);
+      spills_[value] = {.storeFrequency = INFINITY, .start = 0, .end = kNever, .ownsSlot = true};
     }
   }
 
@@ -174,7 +185,9 @@ class SpillPlacer {
 void placeSpills(const MachineFunction& function, const Liveness& liveness,
                  const SharedSlots& slots, Allocation& allocation,
                  llvm::function_ref<Register(ValueId)> registerOfPhi) {
-  if (llvm::all_of(allocation.moves, [](const Move& move) { return move.to.isRegister(); })) return;
+  if (!liveness.hasResidents &&
+      llvm::all_of(allocation.moves, [](const Move& move) { return move.to.isRegister(); }))
+    return;
   SpillPlacer(function, liveness, slots, allocation, registerOfPhi).run();
 }
 

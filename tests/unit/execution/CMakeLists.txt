@@ -5,6 +5,7 @@ weir_unit_test(execution_test
     arithmetic_test.cpp
     engine_test.cpp
     jump_table_test.cpp
+    large_function_test.cpp
     live_values_test.cpp
     operations.cpp
     reach_test.cpp

@@ -43,7 +43,7 @@ class RegallocTest : public testing::Test {
     const Function& function = module[FunctionId{}];
     const Cfg cfg(function);
     machine = target.select(module, function, cfg, Schedule(function, cfg), {});
-    allocation = regalloc::allocateRegisters(machine, target.registers);
+    allocation = must(regalloc::allocateRegisters(machine, target.registers));
     must(regalloc::checkAllocation(machine, target.registers, allocation));
   }
 
