@@ -7,13 +7,12 @@
 
 namespace weir::backend {
 
-/// The platform's C convention, with one callee-saved register pinned to the thread.
+/// The platform's C convention.
 struct CallingConvention {
   llvm::ArrayRef<Register> generalArguments;
   llvm::ArrayRef<Register> floatArguments;
   Register generalResult;
   Register floatResult;
-  Register thread;
   // Two caller-saved registers that hold no argument, and that no linker's veneer touches.
   Register callee;      // The target of an indirect call, or the cell of an extern.
   Register stackWords;  // For Stub::CallHost: how many arguments are on the stack.

@@ -39,7 +39,7 @@ void Selector::addAddress(Emitted emitted, NodeId access, Role role) {
 void Selector::addBase(Emitted emitted, NodeId base, Role role) const {
   emitted->hasBase = true;
   if (base == NodeId::None || node(base).op == Op::Thread) {
-    emitted.reserved(convention_.thread);
+    emitted.reserved(thread_);
   } else {
     emitted.add(base, role);
   }

@@ -18,12 +18,14 @@ constexpr size_t kFarthestNullCheck = 8;  // Instructions from a check to its ac
 }  // namespace
 
 Selector::Selector(const Module& module, const Function& function, const Cfg& cfg,
-                   const Schedule& schedule, const CallingConvention& convention, Cpu cpu)
+                   const Schedule& schedule, const CallingConvention& convention, Register thread,
+                   Cpu cpu)
     : module_(module),
       function_(function),
       cfg_(cfg),
       schedule_(schedule),
       convention_(convention),
+      thread_(thread),
       cpu_(cpu),
       facts_(function.nodeCount()) {}
 

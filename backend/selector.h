@@ -19,7 +19,7 @@ namespace weir::backend {
 class Selector {
  public:
   Selector(const Module& module, const Function& function, const Cfg& cfg, const Schedule& schedule,
-           const CallingConvention& convention, Cpu cpu);
+           const CallingConvention& convention, Register thread, Cpu cpu);
   Selector(const Selector&) = delete;
   Selector& operator=(const Selector&) = delete;
   virtual ~Selector() = default;
@@ -217,6 +217,7 @@ class Selector {
   const Cfg& cfg_;
   const Schedule& schedule_;
   const CallingConvention& convention_;
+  Register thread_;
   Cpu cpu_;
   MachineFunction machine_;
   IdVector<NodeId, Facts> facts_;

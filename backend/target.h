@@ -12,6 +12,7 @@
 #include "backend/elf_facts.h"
 #include "backend/object_code.h"
 #include "backend/stubs.h"
+#include "backend/thread_register.h"
 #include "ir/analysis/schedule.h"
 #include "ir/graph/gc_model.h"
 
@@ -63,6 +64,7 @@ inline constexpr uint32_t kVeneerSize = 24;
 
 /// A target is a few facts about its registers, and these hooks.
 struct Target {
+  /// This and `fewRegisters` are for the usual thread register: see ThreadRegister::adapt.
   RegisterFacts registers;
   /// A small subset, with which ordinary tests exercise spilling and splitting.
   RegisterSet fewRegisters;
@@ -73,6 +75,7 @@ struct Target {
   /// For listings: the name of a whole general register.
   std::string (*nameOf)(Register reg);
 
+  ThreadRegister (*threadRegister)(const ThreadLayout&);
   /// The processor that this process runs on. For the host's target only.
   Cpu (*detectCpu)();
   MachineFunction (*select)(const Module&, const Function&, const Cfg&, const Schedule&, Cpu);

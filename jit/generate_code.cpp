@@ -22,6 +22,7 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   };
   backend::RegisterFacts registers = target.registers;
   if (options.fewRegisters) registers.allocatable = target.fewRegisters;
+  registers = target.threadRegister(module.model().thread).adapt(registers);
 
   const Cfg cfg = timed("schedule", [&] { return Cfg(function); });
   ensureFrequencies(function, cfg);

@@ -63,7 +63,7 @@ void ArmEmitter::emitInstruction(const Instruction& instruction) {
 void ArmEmitter::emitStackCheck() {
   const a64::Register limit = wide(kScratch);
   const int64_t offset = model_.thread.anchor + int64_t{offsetof(FrameAnchor, stackLimit)};
-  as_.ldr(limit, as_.at(wide(kThread), offset, 3, kScratch));
+  as_.ldr(limit, as_.at(wide(threadRegister(model_.thread).chosen), offset, 3, kScratch));
   if (frameSize_ > kSmallFrame) as_.addConstant(limit, limit, frameSize_, kMoveScratch);
   as_.cmp(a64::sp, limit);
   as_.jumpIf(a64::lo, trapLabel(TrapKind::StackOverflow, function().line));
@@ -200,7 +200,7 @@ void ArmEmitter::emitMove(const Move& move, bool /*keepFlags*/) {
   as_.makeRoom();
   const Value& source = function().values[move.from.home];
   Register from = move.from.reg;
-  if (source.source == Value::Source::ThreadRegister) from = kThread;
+  if (source.source == Value::Source::ThreadRegister) from = threadRegister(model_.thread).chosen;
   if (source.source == Value::Source::Constant && source.bits == 0 && !move.to.isRegister()) {
     from = kZero;
   }

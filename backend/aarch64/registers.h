@@ -3,6 +3,8 @@
 #include <array>
 
 #include "backend/calling_convention.h"
+#include "backend/thread_register.h"
+#include "weir/model_description.h"
 
 namespace weir::backend::aarch64 {
 
@@ -11,7 +13,7 @@ inline constexpr Register kScratch = generalRegister(16);
 inline constexpr Register kFloatScratch = floatRegister(31);
 /// Breaks cycles of moves. Within an instruction, it is the emitter's too.
 inline constexpr Register kMoveScratch = generalRegister(17);
-inline constexpr Register kThread = generalRegister(28);
+inline constexpr Register kUsualThread = generalRegister(28);
 inline constexpr Register kFramePointer = generalRegister(29);
 inline constexpr Register kLink = generalRegister(30);
 /// Some operands read this number as the stack pointer, so it is only stored, compared or selected.
@@ -41,12 +43,15 @@ constexpr std::array<Register, 8> eightFrom(Register first) {
 inline constexpr std::array kGeneralArguments = eightFrom(generalRegister(0));
 inline constexpr std::array kFloatArguments = eightFrom(floatRegister(0));
 
+constexpr ThreadRegister threadRegister(const ThreadLayout& layout) {
+  return {generalRegister(layout.aarch64Register), kUsualThread};
+}
+
 inline constexpr CallingConvention kConvention = {
     .generalArguments = kGeneralArguments,
     .floatArguments = kFloatArguments,
     .generalResult = generalRegister(0),
     .floatResult = floatRegister(0),
-    .thread = kThread,
     .callee = generalRegister(9),
     .stackWords = generalRegister(10),
 };

@@ -21,7 +21,8 @@ constexpr uint8_t kLongestExtendedShift = 4;
 
 ArmSelector::ArmSelector(const Module& module, const Function& function, const Cfg& cfg,
                          const Schedule& schedule, Cpu cpu)
-    : Selector(module, function, cfg, schedule, kConvention, cpu) {}
+    : Selector(module, function, cfg, schedule, kConvention,
+               threadRegister(module.model().thread).chosen, cpu) {}
 
 void ArmSelector::selectArithmetic(NodeId id) {
   const Node& n = node(id);

@@ -54,9 +54,9 @@ class StubEmitter final : private StubRecorder {
   /// For a frame that ends in an ExitFrame.
   void publishExitFrame(int64_t size);
 
-  RegisterFacts registers_ = kRegisters;
-  Register thread_ = kThread;
-  Register base_ = generalRegister(19);  // Callee-saved.
+  RegisterFacts registers_ = threadRegister(model().thread).adapt(kRegisters);
+  Register thread_ = threadRegister(model().thread).chosen;
+  Register base_ = threadRegister(model().thread).adapt(generalRegister(19));  // Callee-saved.
   std::vector<Reach> reaches_;
   Assembler as_{reaches_};
   uint32_t labelCount_ = kStubNames.size();  // Stub i has label i.

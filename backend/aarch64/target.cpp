@@ -40,6 +40,7 @@ constexpr Target kTarget = {
     .callReach = size_t{128} << 20,
     .elf = kElf,
     .nameOf = [](Register reg) { return fmt::format("x{}", hardwareNumber(reg)); },
+    .threadRegister = threadRegister,
     .detectCpu = detectCpu,
     .select = select,
     .emit = emit,

@@ -91,8 +91,8 @@ void X86Emitter::emitPrologue() {
   uint32_t words = 1;
   describeFrame(kWordSize, words);
   if (needsStackCheck(frameSize_)) {
-    const Xbyak::Address limit =
-        qword[wide(kThread) + model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
+    const Xbyak::Address limit = qword[wide(threadRegister(model_.thread).chosen) +
+                                       model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
     if (frameSize_ > kSmallFrame) as_.lea(rax, qword[rsp - frameSize_]);
     as_.cmp(frameSize_ > kSmallFrame ? rax : rsp, limit);
     as_.jumpIf(kBelow, trapLabel(TrapKind::StackOverflow, function().line));
@@ -181,7 +181,8 @@ void X86Emitter::emitMove(const Move& move, bool keepFlags) {
   const Value& source = function().values[move.from.home];
   if (move.to.isRegister()) {
     if (move.from.isRegister()) return copy(move.to.reg, move.from.reg);
-    if (source.source == Value::Source::ThreadRegister) return copy(move.to.reg, kThread);
+    if (source.source == Value::Source::ThreadRegister)
+      return copy(move.to.reg, threadRegister(model_.thread).chosen);
     if (source.isConstant()) return materialize(move.to.reg, source.bits, keepFlags);
     return load(move.to.reg, inFrame(slotOffset(move.from.home)));
   }
@@ -221,7 +222,8 @@ void X86Emitter::materialize(Register to, uint64_t bits, bool keepFlags) {
 }
 
 void X86Emitter::storeConstant(const Xbyak::RegExp& address, const Value& value) {
-  if (value.source == Value::Source::ThreadRegister) return store(address, kThread);
+  if (value.source == Value::Source::ThreadRegister)
+    return store(address, threadRegister(model_.thread).chosen);
   if (llvm::isInt<32>(static_cast<int64_t>(value.bits))) return as_.mov(qword[address], value.bits);
   materialize(kEmitterScratch, value.bits, true);
   store(address, kEmitterScratch);

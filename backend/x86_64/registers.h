@@ -4,6 +4,8 @@
 
 #include "backend/calling_convention.h"
 #include "backend/cpu.h"
+#include "backend/thread_register.h"
+#include "weir/model_description.h"
 
 namespace weir::backend::x86_64 {
 
@@ -16,14 +18,14 @@ inline constexpr Register kRbp = generalRegister(5);
 inline constexpr Register kRsi = generalRegister(6);
 inline constexpr Register kRdi = generalRegister(7);
 
-inline constexpr Register kThread = generalRegister(15);
+inline constexpr Register kUsualThread = generalRegister(15);
 /// For the emitter, within one instruction or move.
 inline constexpr Register kEmitterScratch = floatRegister(14);
 inline constexpr Register kMoveScratch = floatRegister(15);
 
 inline constexpr RegisterFacts kRegisters = {
     .allocatable = RegisterSet(0x0000'FFFF'0000'FFFF) -
-                   RegisterSet{kRsp, kThread, kEmitterScratch, kMoveScratch},
+                   RegisterSet{kRsp, kUsualThread, kEmitterScratch, kMoveScratch},
     .calleeSaved = {kRbx, kRbp, generalRegister(12), generalRegister(13), generalRegister(14)},
     .scratch = kMoveScratch,
 };
@@ -49,12 +51,15 @@ inline constexpr std::array kFloatArguments = {floatRegister(0), floatRegister(1
                                                floatRegister(3), floatRegister(4), floatRegister(5),
                                                floatRegister(6), floatRegister(7)};
 
+constexpr ThreadRegister threadRegister(const ThreadLayout& layout) {
+  return {generalRegister(layout.x86Register), kUsualThread};
+}
+
 inline constexpr CallingConvention kConvention = {
     .generalArguments = kGeneralArguments,
     .floatArguments = kFloatArguments,
     .generalResult = kRax,
     .floatResult = floatRegister(0),
-    .thread = kThread,
     .callee = generalRegister(11),
     .stackWords = generalRegister(10),
 };

@@ -11,7 +11,8 @@ namespace weir::backend::x86_64 {
 
 X86Selector::X86Selector(const Module& module, const Function& function, const Cfg& cfg,
                          const Schedule& schedule, Cpu cpu)
-    : Selector(module, function, cfg, schedule, kConvention, cpu) {}
+    : Selector(module, function, cfg, schedule, kConvention,
+               threadRegister(module.model().thread).chosen, cpu) {}
 
 void X86Selector::selectArithmetic(NodeId id) {
   const Node& n = node(id);

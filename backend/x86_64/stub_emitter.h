@@ -41,9 +41,9 @@ class StubEmitter final : private Assembler, private StubRecorder {
   void restoreRegisters(RegisterSet kept, size_t size);
   void dropFrame(size_t size);
 
-  RegisterFacts registers_ = kRegisters;
-  Register thread_ = kThread;
-  Register base_ = kRbx;  // Callee-saved.
+  RegisterFacts registers_ = threadRegister(model().thread).adapt(kRegisters);
+  Register thread_ = threadRegister(model().thread).chosen;
+  Register base_ = threadRegister(model().thread).adapt(kRbx);  // Callee-saved.
   std::array<Xbyak::Label, kStubNames.size()> labels_;
   Xbyak::Label dispatch_;
 };

@@ -41,6 +41,7 @@ constexpr Target kTarget = {
     .callReach = size_t{1} << 30,
     .elf = kElf,
     .nameOf = [](Register reg) -> std::string { return wide(reg).toString(); },
+    .threadRegister = threadRegister,
     .detectCpu = detectCpu,
     .select = select,
     .emit = emit,

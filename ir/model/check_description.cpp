@@ -110,8 +110,10 @@ void checkThread(const ThreadLayout& thread) {
   }
   rules.require(thread.anchor % int32_t{alignof(FrameAnchor)} == 0,
                 "the anchor lies at a multiple of 8, not at {}", thread.anchor);
-  rules.require(thread.x86Register == 3 || (thread.x86Register >= 12 && thread.x86Register <= 15),
-                "the x86-64 register is 3 (rbx) or one from 12 to 15, not {}", thread.x86Register);
+  rules.require(thread.x86Register == 3 || thread.x86Register == 5 ||
+                    (thread.x86Register >= 12 && thread.x86Register <= 15),
+                "the x86-64 register is 3 (rbx), 5 (rbp) or one from 12 to 15, not {}",
+                thread.x86Register);
   rules.require(thread.aarch64Register >= 19 && thread.aarch64Register <= 28,
                 "the AArch64 register is one from 19 to 28, not {}", thread.aarch64Register);
 }

@@ -11,6 +11,7 @@ weir_unit_test(execution_test
     reach_test.cpp
     selection_test.cpp
     stack_map_test.cpp
+    thread_register_test.cpp
     threads_test.cpp
   DEPENDS weir_test_session)
 

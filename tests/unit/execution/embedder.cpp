@@ -32,6 +32,10 @@ Embedder::Embedder() : heap_(kBoxes) {
   model_ = preset::createModel({.collector = preset::Collector::None,
                                 .refs = {RefMode::Based, reinterpret_cast<uint64_t>(heap_.data())},
                                 .implicitNullChecks = GetParam().isTight});
+  if (GetParam().isTight) {
+    model_->thread.x86Register = 3;
+    model_->thread.aarch64Register = 19;
+  }
   thread_.embedder = this;
   anchor().stackLimit = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - kStackRoom;
   RuntimeBindings bindings;

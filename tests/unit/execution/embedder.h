@@ -18,7 +18,7 @@ namespace weir::test {
 
 struct Setting {
   backend::Architecture architecture;
-  /// Few registers and implicit null checks.
+  /// Few registers, implicit null checks, and the thread in the register that stubs would work in.
   bool isTight;
 };
 std::vector<Setting> allSettings();
