@@ -135,18 +135,17 @@ class BodyReader {
       if (atEnd) tokens_.unexpected("a terminator, such as 'jump' or 'return', to end the block");
       if (!isOpen) tokens_.unexpected("a label or '}' after the end of the block");
       Instruction instruction = readInstruction(tokens_, module_, declarations_);
-      checkCatching(instruction);
       build(instruction);
       isOpen = !isTerminator(instruction.node.op) || instruction.isGuard;
     }
   }
 
-  void checkCatching(const Instruction& instruction) {
-    if (function_.stage != Stage::Source || !isPinned(instruction.node.op)) return;
+  void checkCatching(Op op, const Token& opcode) {
+    if (function_.stage != Stage::Source || !isPinned(op)) return;
     const bool follows = function_[function_[builder_.region()].last].catches();
-    if (follows == (instruction.node.op == Op::Caught)) return;
-    fail(*instruction.opcode, follows ? "expected 'caught' after a call that catches"
-                                      : "'caught' must come straight after a call that catches");
+    if (follows == (op == Op::Caught)) return;
+    fail(opcode, follows ? "expected 'caught' after a call that catches"
+                         : "'caught' must come straight after a call that catches");
   }
 
   [[noreturn]] static void failNotDominated(const Token& use) {
@@ -201,6 +200,7 @@ class BodyReader {
     if ((node.op == Op::Div || node.op == Op::Rem) && llvm::any_of(types, isFloat)) {
       node = {.op = node.op == Op::Div ? Op::FloatDiv : Op::FloatRem, .line = node.line};
     }
+    checkCatching(node.op, opcode);
 
     const Signature signature(module_, function_, node);
     if (const auto error = signature.checkCount(operands.size())) fail(opcode, error->message);

@@ -121,6 +121,16 @@ TEST(RoundTrip, SugarPrintsExpanded) {
   expectCanonical(printed);
 }
 
+// The schedule may put it there, and its spelling is that of a pinned opcode.
+TEST(RoundTrip, AFloatDivisionMayLieBetweenACallAndItsCaught) {
+  expectCanonical(reprint(R"(func @f(%x: f64) -> f64 {
+    %r = call @f(%x), catches
+    %q = div %r, %x
+    %e = caught
+    return %q
+  })"));
+}
+
 TEST(RoundTrip, NamesMayHoldAnyBytes) {
   std::string everyByte;
   for (int byte = 255; byte >= 0; --byte) everyByte += static_cast<char>(byte);
