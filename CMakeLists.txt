@@ -27,6 +27,7 @@ add_subdirectory(interp)
 add_subdirectory(runtime)
 add_subdirectory(runtime/execution)
 add_subdirectory(tools/common)
+add_subdirectory(tools/shrink)
 add_subdirectory(tools/optdriver)
 
 if(WEIR_BUILD_TESTS OR WEIR_BUILD_BENCHMARKS)

@@ -52,7 +52,7 @@ int64_t Interpreter::initialise(const Node& node, int64_t memory, int64_t length
     setMemory(memory + model_.objects.arrayDataOffset, length << model_.sizeShiftOf(node.storage),
               kUnzeroedByte);
   }
-  headerOf(memory).store(tag);
+  headerOf(memory).store(tag);  // First, as the length may lie in the same word.
   if (node.makesArray()) lengthSlot(model_.objects, memory).store(length);
   return memory;
 }

@@ -34,7 +34,9 @@ uintptr_t stackLimitOfThisThread() {
 }  // namespace
 
 Mutator::Mutator(Runtime& runtime) : runtime_(runtime) {
-  state_.anchor.stackLimit = stackLimitOfThisThread();
+  // For the main thread, asking means reading all of /proc/self/maps.
+  thread_local const uintptr_t kStackLimit = stackLimitOfThisThread();
+  state_.anchor.stackLimit = kStackLimit;
   state_.mutator = this;
   driver().attach(state_);
 }

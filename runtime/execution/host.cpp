@@ -55,6 +55,19 @@ absl::Status Host::checkSignature(FunctionId id, llvm::ArrayRef<Type> parameters
                                             describeSignature(parameters, result)));
 }
 
+/// The collector would misread an array that it has not been told of.
+absl::Status Host::checkArrayTag(const Function& function, const Node& maker) const {
+  if (maker.inputCount != infoOf(maker.op).operands.size()) return absl::OkStatus();
+  const Node& tag = function[maker.in[maker.inputCount - 1]];
+  if (tag.op != Op::Const || runtime_.elementTypeOf(tag.immediate) == maker.storage) {
+    return absl::OkStatus();
+  }
+  return errorAt(
+      maker.line,
+      fmt::format("the runtime must be told of this tag, with 'global @{}{:#x}: {}'", kArrayPrefix,
+                  static_cast<uint64_t>(tag.immediate), typeName(maker.storage)));
+}
+
 /// Each frame's resumer takes the result of the frame inside it, and then the frame's own values.
 absl::Status Host::checkFrames(const Function& function, NodeId id) {
   const Node& node = function[id];
@@ -90,6 +103,7 @@ absl::StatusOr<Hooks> Host::prepare() {
   for (const Function& function : module().functions()) {
     for (const NodeId id : function.nodeIds()) {
       const Node& node = function[id];
+      if (node.makesArray()) status.Update(checkArrayTag(function, node));
       if (resumes) status.Update(checkFrames(function, id));
       if (infoOf(node.op).subject == Subject::Symbol && firstUses_[node.symbol()] == 0) {
         firstUses_[node.symbol()] = std::max({node.line, function.line, 1U});

@@ -51,6 +51,7 @@ class Host {
   std::optional<FunctionId> functionNamed(std::string_view name) const;
   absl::Status errorAt(uint32_t line, std::string_view problem) const;
   absl::Status checkSignature(FunctionId id, llvm::ArrayRef<Type> parameters, Type result) const;
+  absl::Status checkArrayTag(const Function& function, const Node& maker) const;
   absl::Status checkFrames(const Function& function, NodeId id);
   absl::Status initialiseGlobals();
   Outcome callNested(void* thread, FunctionId function, std::span<const uint64_t> arguments);

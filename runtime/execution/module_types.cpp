@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SetVector.h>
+#include <llvm/ADT/StringRef.h>
 
 #include "ir/graph/evaluate.h"
 #include "ir/graph/gc_model.h"
@@ -35,24 +35,15 @@ absl::Status registerStruct(Runtime& runtime, const Module& module, const weir::
   return status.ok() ? status : cannotHold(fmt::format("struct '{}'", type.name), status);
 }
 
-/// Registers each constant that reaches the tag of a new array, through selects and phis too.
-absl::Status registerArrays(Runtime& runtime, const Function& function, const Node& maker) {
-  const uint32_t position = maker.op == Op::NewArray ? 1 : 2;
-  llvm::SmallSetVector<uint32_t, 8> reached;
-  if (maker.inputCount > position) reached.insert(indexOf(maker.in[position]));
-  for (size_t i = 0; i < reached.size(); ++i) {
-    const auto id = static_cast<NodeId>(reached[i]);
-    const Node& node = function[id];
-    if (node.op == Op::Select || node.op == Op::Phi) {
-      for (const NodeId input : function.inputs(id)) {
-        if (function[input].type == Type::I64) reached.insert(indexOf(input));
-      }
-    }
-    if (node.op != Op::Const) continue;
-    const absl::Status status = runtime.registerArray(clampTag(node.immediate), maker.storage);
-    if (!status.ok()) return cannotHold(fmt::format("the array of line {}", maker.line), status);
+absl::Status registerArray(Runtime& runtime, const Symbol& symbol) {
+  llvm::StringRef name = symbol.name;
+  uint64_t tag = 0;
+  if (symbol.kind == Symbol::Kind::Function || !name.consume_front(kArrayPrefix) ||
+      name.getAsInteger(0, tag)) {
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  const absl::Status status = runtime.registerArray(clampTag(tag), symbol.type);
+  return status.ok() ? status : cannotHold(fmt::format("'@{}'", symbol.name), status);
 }
 
 uint64_t loadField(HostAccess& access, Address object, const Field& field) {
@@ -71,11 +62,7 @@ absl::Status registerTypes(Runtime& runtime, const Module& module) {
   for (const weir::StructType& type : module.structs()) {
     status.Update(registerStruct(runtime, module, type));
   }
-  for (const Function& function : module.functions()) {
-    for (const NodeId id : function.nodeIds()) {
-      if (function[id].makesArray()) status.Update(registerArrays(runtime, function, function[id]));
-    }
-  }
+  for (const Symbol& symbol : module.symbols()) status.Update(registerArray(runtime, symbol));
   return status;
 }
 

@@ -6,7 +6,7 @@ NativeProgram::NativeProgram(Runtime& runtime, Module module, std::shared_ptr<En
                              HostOptions host)
     : Program(runtime, std::move(module), std::move(host)),
       engine_(std::move(engine)),
-      globalRoots_(runtime, [](const RootVisitor& /*visitor*/) {}) {}
+      globalRoots_(runtime, std::bind_front(&Engine::visitGlobals, engine_.get())) {}
 
 absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(Runtime& runtime,
                                                                      Module module,
@@ -27,10 +27,15 @@ absl::StatusOr<std::unique_ptr<NativeProgram>> NativeProgram::create(Runtime& ru
       new NativeProgram(runtime, std::move(module), std::move(engine), std::move(host)));
   absl::StatusOr<Hooks> hooks = program->host_.prepare();
   if (!hooks.ok()) return hooks.status();
+  program->engine_->setHooks(*std::move(hooks));
   auto code = program->engine_->compile(program->module_, options);
   if (!code.ok()) return code.status();
   program->code_ = *std::move(code);
-  if (program->module_.symbols().size() != 0) return absl::UnimplementedError("no symbols");
+  for (const Symbol& symbol : program->module_.symbols()) {
+    absl::StatusOr<SymbolHandle> handle = program->engine_->declare(symbol);
+    if (!handle.ok()) return handle.status();
+    program->symbols_.add(*std::move(handle));
+  }
   if (absl::Status status = program->host_.start(); !status.ok()) return status;
   return program;
 }

@@ -9,6 +9,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "backend/cpu.h"
 #include "ir/graph/gc_model.h"
 #include "runtime/execution/host.h"
 #include "runtime/mutator.h"
@@ -17,6 +18,14 @@ namespace weir::runtime {
 
 /// The preset model for a runtime's collector and heap. For `onlyKind`, see preset::Options.
 std::unique_ptr<GcModel> createModel(const Runtime& runtime, std::string onlyKind = {});
+
+/// Says why code of this model could not run on the reference runtime. Its bodies are trusted.
+absl::Status checkFitsRuntime(const ModelDescription& description);
+
+inline uint8_t& threadRegisterOf(ThreadLayout& thread, backend::Cpu cpu) {
+  return cpu.architecture() == backend::Architecture::X86_64 ? thread.x86Register
+                                                             : thread.aarch64Register;
+}
 
 /// A module that is ready to run on one runtime, with a Host as its embedder. The runtime and the
 /// module's model must outlive it.

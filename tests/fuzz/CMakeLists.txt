@@ -1,6 +1,6 @@
 weir_library(weir_differential
-  SOURCES configuration.cpp judge.cpp shrink.cpp
-  DEPENDS weir_execution weir_generator)
+  SOURCES choose.cpp judge.cpp
+  DEPENDS weir_generator weir_shrink weir_test_session weir_tools_common)
 
 weir_executable(weir_fuzz SOURCES main.cpp DEPENDS weir_differential)
 add_test(NAME fuzz COMMAND weir_fuzz --count=150 --failures=1)

@@ -13,7 +13,7 @@
 #include "ir/text/printer.h"
 #include "tests/fuzz/generator/program.h"
 #include "tests/fuzz/judge.h"
-#include "tests/fuzz/shrink.h"
+#include "tools/shrink/shrink.h"
 
 namespace weir::fuzz {
 namespace {
@@ -35,7 +35,7 @@ TEST(Generator, CoversTheSourceInstructionsAndRoundTrips) {
   std::set<Op> opcodes;
   std::set<Type> elements;
   bool sawIrreducible = false;
-  for (uint64_t seed = 0; seed < 100; ++seed) {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
     const auto module = parseModule(*model, generateProgram(seed, Style::Adversarial, 300).text());
     ASSERT_TRUE(module.ok()) << module.status();
     for (const Function& function : module->functions()) {
@@ -49,14 +49,15 @@ TEST(Generator, CoversTheSourceInstructionsAndRoundTrips) {
     const std::string text = printModule(*module);
     ASSERT_EQ(printModule(*parseModule(*model, text)), text) << "seed " << seed;
   }
+  // Only the model's bodies and the passes write the others.
   using enum Op;
-  EXPECT_THAT(opcodes,
-              ::testing::IsSupersetOf(
-                  {Add,     Sub,   Mul,  Neg,       And,      Or,        Xor,      Shl,
-                   Shr,     Sar,   Cmp,  Select,    Sext,     Zext,      Trunc,    Convert,
-                   Bitcast, Div,   Rem,  FloatDiv,  FloatRem, New,       NewArray, Length,
-                   Load,    Store, Cas,  Xchg,      LoadElem, StoreElem, CasElem,  XchgElem,
-                   Fill,    Copy,  Call, Safepoint, GcFlag}));
+  const std::set<Op> lowered = {Dead,    Forward, Encode,  Decode, GcTest,    FillChunk, CopyChunk,
+                                GcState, GcCall,  Barrier, Init,   InitArray, Same,      AddressOf,
+                                AsRef,   FillRaw, CopyRaw, CasRaw, Publish,   JumpTable};
+  for (size_t index = 0; index < kOpTable.size(); ++index) {
+    const auto op = static_cast<Op>(index);
+    EXPECT_TRUE(opcodes.contains(op) || lowered.contains(op) || isCheck(op)) << infoOf(op).name;
+  }
   for (unsigned i = 0; i < kTypeCount; ++i) {
     const auto type = static_cast<Type>(i);
     EXPECT_EQ(elements.contains(type), kElementTypes.contains(type)) << typeName(type);
@@ -82,18 +83,19 @@ TEST(Judge, FindsAResultThatDiffers) {
   const std::string program =
       programWithBody("  %flag = gc.flag marking\n  %result = zext.i64 %flag\n  return %result\n");
   const std::vector<Configuration> configurations = {
-      {}, {.collector = preset::Collector::Brooks, .phase = runtime::HeldPhase::Marking}};
+      plainConfiguration(),
+      heldConfiguration(preset::Collector::Brooks, runtime::HeldPhase::Marking)};
   const Verdict verdict = judge(program, configurations);
   EXPECT_EQ(verdict.finding, Finding::Mismatch);
   EXPECT_EQ(verdict.configuration, 1);
   EXPECT_EQ(verdict.detail, "expected @body: 0, @digest: 0; found @body: 1, @digest: 0");
-  EXPECT_FALSE(ignoresCollector(program, {}));
+  EXPECT_FALSE(ignoresCollector(program, plainConfiguration()));
 }
 
 TEST(Judge, BlamesAnEndlessLoopOnTheRightSide) {
   using namespace std::chrono_literals;
-  const Configuration marking{.collector = preset::Collector::Brooks,
-                              .phase = runtime::HeldPhase::Marking};
+  const Configuration marking =
+      heldConfiguration(preset::Collector::Brooks, runtime::HeldPhase::Marking);
   EXPECT_EQ(
       judge(programWithBody("  jump loop\nloop:\n  jump loop\n"), {&marking, 1}, {50ms}).finding,
       Finding::Unusable);
@@ -115,7 +117,7 @@ TEST(Shrinker, KeepsOnlyWhatTheFailureNeeds) {
   for (uint64_t seed = 0; !fails(bodyOf(program)); ++seed) {
     program = generateProgram(seed, Style::Adversarial, 200).text();
   }
-  const std::string shrunk = shrink(program, fails);
+  const std::string shrunk = shrink(*preset::createModel({}), program, fails);
   EXPECT_TRUE(fails(shrunk));
   EXPECT_LT(std::ranges::count(shrunk, '\n'), 50) << shrunk;
 }

@@ -16,8 +16,7 @@
 
 #include "ir/name_table.h"
 #include "ir/text/parser.h"
-#include "runtime/execution/interpreted_program.h"
-#include "runtime/execution/native_program.h"
+#include "ir/text/printer.h"
 #include "tests/fuzz/generator/program.h"
 
 namespace weir::fuzz {
@@ -25,8 +24,6 @@ namespace {
 
 /// A deadlock uses no processor time.
 constexpr unsigned kMostSeconds = 300;
-
-enum class Optimize : bool { No, Yes };
 
 /// Lives in memory that the child shares with its parent. Until the child ends, it holds the
 /// finding that a crash would mean.
@@ -41,9 +38,13 @@ struct Report {
     _exit(0);
   }
 
+  void require(const absl::Status& status) {
+    if (!status.ok()) finish(Finding::FailedCheck, std::string(status.message()));
+  }
+
   template <typename T>
   T require(absl::StatusOr<T> result) {
-    if (!result.ok()) finish(Finding::FailedCheck, std::string(result.status().message()));
+    require(result.status());
     return *std::move(result);
   }
 };
@@ -59,41 +60,54 @@ std::string describe(const Outcome& outcome) {
                      outcome.trap->line);
 }
 
-std::unique_ptr<runtime::Program> prepare(runtime::Runtime& runtime, Module module,
-                                          const Configuration& configuration, Optimize optimize,
-                                          Report& report) {
-  PipelineOptions pipeline{.passes = {}, .verify = true};
-  if (optimize == Optimize::Yes) pipeline.passes = defaultPasses(configuration.barriers);
-  if (optimize == Optimize::No || configuration.interprets) {
-    // After expansion, no access says which barriers it needed.
-    std::erase_if(pipeline.passes,
-                  [](const Pass* pass) { return pass->reaches == Stage::Expanded; });
-    return report.require(
-        runtime::InterpretedProgram::create(runtime, std::move(module), pipeline));
+/// At the end of each stage the text must print as it did before, and the passes go on from it.
+void checkRoundTrips(const GcModel& model, std::string text, const PassList& passes,
+                     Report& report) {
+  for (auto first = passes.begin(); first != passes.end();) {
+    Module module = report.require(parseModule(model, text));
+    const auto last = std::find_if(first + 1, passes.end(), [&](const Pass* pass) {
+      return pass->reaches > (*first)->reaches;
+    });
+    report.require(runPipeline(module, {.passes = {first, last}, .verify = true}));
+    text = printModule(module);
+    if (printModule(report.require(parseModule(model, text))) != text) {
+      report.finish(
+          Finding::FailedCheck,
+          fmt::format("the text after '{}' does not print the same again", last[-1]->name));
+    }
+    first = last;
   }
-  return report.require(runtime::NativeProgram::create(runtime, std::move(module),
-                                                       {pipeline, configuration.fewRegisters},
-                                                       defaultCpu(configuration.target)));
+}
+
+/// Whether compiled code and the interpreter must agree on such a trap.
+bool isComparable(TrapKind kind) {
+  using enum TrapKind;
+  return kind != StackOverflow && kind != OutOfMemory && kind != Type && kind != Exit;
 }
 
 /// How the program's calls end, in words.
-std::string observe(const std::string& text, const Configuration& configuration, Optimize optimize,
-                    Report& report) {
-  runtime::Options options = configuration.runtimeOptions();
+std::string observe(const std::string& text, const Configuration& configuration, Report& report) {
+  runtime::Options options = configuration.runtime;
   options.onVerificationFailure = [&](std::string_view fault) {
     report.finish(Finding::FailedCheck, fault);
   };
   const auto runtime = report.require(runtime::Runtime::create(options));
-  const auto model = runtime::createModel(*runtime);
-  const auto program =
-      prepare(*runtime, report.require(parseModule(*model, text)), configuration, optimize, report);
+  const auto model = configuration.createModel(*runtime);
+  if (configuration.form != Form::Native) {
+    checkRoundTrips(*model, text, configuration.passes(), report);
+  }
+  const auto onDeadEnd = [&](const absl::StatusOr<runtime::Ending>& ending) {
+    report.finish(Finding::Mismatch, describe(report.require(ending)) + ", below the host");
+  };
+  const auto program = report.require(configuration.createProgram(
+      *runtime, report.require(parseModule(*model, text)), {.onDeadEnd = onDeadEnd}));
 
   runtime::Mutator mutator(*runtime);
   const auto call = [&](std::string_view name, const std::vector<uint64_t>& arguments) {
     const std::optional<FunctionId> function = program->module().findFunction(name);
     if (!function) report.finish(Finding::Unusable, fmt::format("there is no @{}", name));
     const Outcome outcome = report.require(program->call(mutator, *function, arguments));
-    if (outcome.trap && outcome.trap->kind >= TrapKind::StackOverflow) {
+    if (outcome.trap && !isComparable(outcome.trap->kind)) {
       report.finish(Finding::Mismatch, describe(outcome));  // No usable program ends that way.
     }
     return outcome;
@@ -107,17 +121,18 @@ std::string observe(const std::string& text, const Configuration& configuration,
 }
 
 [[noreturn]] void compare(const std::string& text, std::span<const Configuration> configurations,
-                          Optimize optimize, const Patience& patience, Report& report) {
+                          const Patience& patience, Report& report) {
   llvm::sys::Process::PreventCoreFiles();
   if (patience.silent) dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
   alarm(kMostSeconds);
   limitProcessorTime(patience.reference);
-  const std::string expected = observe(text, {}, Optimize::No, report);
+  Configuration reference = plainConfiguration();
+  reference.form = Form::Source;
+  const std::string expected = observe(text, reference, report);
   report.finding = Finding::Crash;
   for (const Configuration& configuration : configurations) {
     limitProcessorTime(patience.subject);
-    if (const std::string found = observe(text, configuration, optimize, report);
-        found != expected) {
+    if (const std::string found = observe(text, configuration, report); found != expected) {
       report.finish(Finding::Mismatch, fmt::format("expected {}; found {}", expected, found));
     }
     ++report.configuration;
@@ -126,8 +141,10 @@ std::string observe(const std::string& text, const Configuration& configuration,
   report.finish(trapped ? Finding::AgreesOnTrap : Finding::Agrees, expected);
 }
 
-Verdict compareInChild(const std::string& text, std::span<const Configuration> configurations,
-                       Optimize optimize, const Patience& patience) {
+}  // namespace
+
+Verdict judge(const std::string& program, std::span<const Configuration> configurations,
+              const Patience& patience) {
   void* shared =
       mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (shared == MAP_FAILED) llvm::report_fatal_error("cannot map shared memory");
@@ -135,7 +152,7 @@ Verdict compareInChild(const std::string& text, std::span<const Configuration> c
   std::fflush(nullptr);
   const pid_t child = fork();
   if (child < 0) llvm::report_fatal_error("cannot start a process");
-  if (child == 0) compare(text, configurations, optimize, patience, report);
+  if (child == 0) compare(program, configurations, patience, report);
 
   int status = 0;
   waitpid(child, &status, 0);
@@ -151,22 +168,16 @@ Verdict compareInChild(const std::string& text, std::span<const Configuration> c
   return verdict;
 }
 
-}  // namespace
-
-Verdict judge(const std::string& program, std::span<const Configuration> configurations,
-              const Patience& patience) {
-  return compareInChild(program, configurations, Optimize::Yes, patience);
-}
-
 bool ignoresCollector(const std::string& program, const Configuration& configuration) {
   std::vector<Configuration> configurations = {configuration};
   if (program.find("gc.flag") != std::string::npos) {
     using enum runtime::HeldPhase;
     for (const runtime::HeldPhase phase : {Marking, Evacuation, UpdateRefs}) {
-      configurations.push_back({.collector = preset::Collector::Shenandoah, .phase = phase});
+      configurations.push_back(heldConfiguration(preset::Collector::Shenandoah, phase));
     }
   }
-  return compareInChild(program, configurations, Optimize::No, {.silent = true}).agrees();
+  for (Configuration& each : configurations) each.form = Form::Source;
+  return judge(program, configurations, {.silent = true}).agrees();
 }
 
 }  // namespace weir::fuzz

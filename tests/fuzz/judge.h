@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "tests/fuzz/configuration.h"
+#include "tests/fuzz/choose.h"
 
 namespace weir::fuzz {
 

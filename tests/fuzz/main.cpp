@@ -8,10 +8,13 @@
 #include <llvm/Support/Error.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include "ir/presets/presets.h"
 #include "tests/fuzz/generator/program.h"
 #include "tests/fuzz/generator/random.h"
 #include "tests/fuzz/judge.h"
-#include "tests/fuzz/shrink.h"
+#include "tools/common/choice.h"
+#include "tools/common/progress.h"
+#include "tools/shrink/shrink.h"
 
 namespace weir::fuzz {
 namespace {
@@ -37,6 +40,9 @@ struct CommandLine {
                                   cl::init(30), cl::cat(category)};
   cl::opt<std::string> folder{"out", cl::desc("the folder for failures; default: ."), cl::init("."),
                               cl::cat(category)};
+  tools::Choice<backend::Architecture> target{"target", backend::kArchitectureNames,
+                                              cl::desc("only compiled code, and only for this"),
+                                              cl::cat(category)};
   cl::opt<bool> print{"print", cl::desc("only print the first seed's program"), cl::cat(category)};
 };
 
@@ -67,13 +73,15 @@ void minimize(Failure& failure, Clock::time_point deadline) {
   };
   const auto simplifyConfiguration = [&] {
     while (std::ranges::any_of(
-        failure.configuration.simplifications(),
+        simplificationsOf(failure.configuration),
         [&](const Configuration& simpler) { return failsAlike(failure.program, simpler); })) {
     }
   };
   simplifyConfiguration();
-  shrink(failure.program,
-         [&](const std::string& program) { return failsAlike(program, failure.configuration); });
+  shrink(
+      *preset::createModel({}), failure.program,
+      [&](const std::string& program) { return failsAlike(program, failure.configuration); },
+      "main");
   simplifyConfiguration();
 }
 
@@ -89,7 +97,7 @@ void report(const CommandLine& options, uint64_t seed, Failure failure) {
     } else {
       fmt::print("  the untouched graph fails too: suspect the runtime or the interpreter\n");
     }
-    command = "optdriver run " + failure.configuration.flags();
+    command = "optdriver run " + failure.configuration.describe();
   }
   const std::string path =
       std::filesystem::path(options.folder.getValue()) / fmt::format("seed_{}.weir", seed);
@@ -109,6 +117,11 @@ int run(const CommandLine& options) {
     return 0;
   }
   const Clock::time_point deadline = Clock::now() + std::chrono::seconds(options.seconds);
+  const std::optional<backend::Architecture> target = options.target.get();
+  if (target && !llvm::is_contained(runnableArchitectures(), *target)) {
+    throw tools::UsageError{"this build cannot run code for that target"};
+  }
+  tools::Progress progress;
   uint64_t programs = 0;
   uint64_t traps = 0;
   unsigned failures = 0;
@@ -117,13 +130,16 @@ int run(const CommandLine& options) {
     const uint64_t seed = options.first + programs++;
     const std::string program = programFor(seed, options.size);
     const std::vector<Configuration> configurations =
-        chooseConfigurations(seed, std::max<unsigned>(options.configurations, 1));
+        chooseConfigurations(seed, std::max<unsigned>(options.configurations, 1), target);
     const Verdict verdict = judge(program, configurations);
     traps += verdict.finding == Finding::AgreesOnTrap ? 1 : 0;
+    progress.show(fmt::format("{} programs, {} failed", programs, failures));
     if (verdict.agrees()) continue;
     ++failures;
+    progress.clear();
     report(options, seed, {program, configurations[verdict.configuration], verdict});
   }
+  progress.clear();
   fmt::print("{} programs from seed {}: {} ended in an expected trap, {} failed\n", programs,
              options.first.getValue(), traps, failures);
   return failures == 0 ? 0 : 1;
@@ -136,5 +152,10 @@ int main(int argc, char** argv) {
   weir::fuzz::CommandLine options;
   llvm::cl::HideUnrelatedOptions(options.category);
   llvm::cl::ParseCommandLineOptions(argc, argv, "compares compiled code with the interpreter\n");
-  return weir::fuzz::run(options);
+  try {
+    return weir::fuzz::run(options);
+  } catch (const weir::tools::UsageError& error) {
+    fmt::print(stderr, "weir_fuzz: error: {}\n", error.message);
+    return 1;
+  }
 }

@@ -28,12 +28,12 @@ class Choice {
         option_(name, llvm::cl::value_desc(spelling_), modifiers...) {}
 
   const std::string& text() const { return option_; }
-  bool isListed() const { return std::ranges::count(names_, text()) != 0; }
 
   std::optional<Enum> get() const {
     if (option_.getNumOccurrences() == 0) return std::nullopt;
     if (text().empty() && option_.getValueExpectedFlag() == llvm::cl::ValueOptional) return Enum{};
-    if (isListed()) return static_cast<Enum>(std::ranges::find(names_, text()) - names_.begin());
+    const auto found = std::ranges::find(names_, text());
+    if (found != names_.end()) return static_cast<Enum>(found - names_.begin());
     throw UsageError{
         fmt::format("--{} takes {}, not '{}'", option_.ArgStr.str(), spelling_, text())};
   }

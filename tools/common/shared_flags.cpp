@@ -67,6 +67,7 @@ struct SharedFlags::Flags {
   void readCollector(SharedOptions& options) const {
     runtime::Options& runtime = options.runtime;
     runtime.collector = gc.get().value_or(runtime.collector);
+    options.namesCollector = gc.get().has_value();
     runtime.refMode = refs.get();
     runtime.heldPhase = gcState.get();
     options.namesHeapSize = heap.getNumOccurrences() != 0;

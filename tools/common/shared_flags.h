@@ -18,6 +18,7 @@ struct SharedOptions {
   jit::Target target;
   jit::CompileOptions compile;
   bool namesBarriers = false;  // Whether --barriers was given.
+  bool namesCollector = false;
   bool namesHeapSize = false;
   bool gcStatistics = false;  // See printStatistics.
 };

@@ -9,8 +9,11 @@ weir_executable(optdriver
     files.cpp
     invocation.cpp
     main.cpp
+    model.cpp
     options.cpp
+    reduce.cpp
     report.cpp
     run.cpp
-  DEPENDS weir_execution weir_measure weir_tools_common weir_views)
+    stray_faults.cpp
+  DEPENDS weir_execution weir_measure weir_shrink weir_tools_common weir_views)
 target_compile_definitions(optdriver PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

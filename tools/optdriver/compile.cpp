@@ -5,29 +5,22 @@
 #include <fmt/format.h>
 
 #include "ir/name_table.h"
-#include "ir/presets/presets.h"
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "jit/elf/object_file.h"
 #include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
+#include "tools/optdriver/model.h"
 #include "tools/optdriver/views/dot.h"
 #include "tools/optdriver/views/html.h"
 
 namespace weir::optdriver {
 namespace {
 
-// With no heap to ask, take a base that no shortcut fits: above 4 GiB, and with bit 31 set.
-constexpr uint64_t kRepresentativeBase = 0x7f'8000'0000;
-
-RefEncoding encodingWithoutHeap(const Options& options) {
-  const RefMode mode = options.runtime.refMode.value_or(RefMode::Unscaled);
-  return {.mode = mode, .base = mode == RefMode::Based ? kRepresentativeBase : 0};
-}
-
 absl::StatusOr<std::string> render(const Options& options, const GcModel& model,
                                    const CompileOptions& compile) {
   if (options.emit == Emit::Stubs) return disassembleStubs(model, options.cpu);
+  if (options.emit == Emit::Model) return presetText(options);
   const absl::StatusOr<std::string> source = readInput(options.input);
   if (!source.ok()) return source.status();
   absl::StatusOr<Module> module = parseModule(model, *source, options.inputName());
@@ -53,11 +46,10 @@ absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model) 
 }
 
 ExitStatus compileCommand(const Options& options) {
-  const auto model = preset::createModel({.collector = options.runtime.collector,
-                                          .refs = encodingWithoutHeap(options),
-                                          .implicitNullChecks = options.emit != Emit::Object});
+  const absl::StatusOr<std::unique_ptr<GcModel>> model = loadModel(options);
+  if (!model.ok()) return report(model.status());
   CompileReports reports(options);
-  const absl::StatusOr<std::string> text = render(options, *model, reports.compileOptions());
+  const absl::StatusOr<std::string> text = render(options, **model, reports.compileOptions());
   if (!text.ok()) return report(text.status());
   reports.print();
   return report(writeOutput(options.output, *text));

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "ir/text/printer.h"
+#include "tools/common/progress.h"
 #include "tools/optdriver/views/remarks.h"
 
 namespace weir::optdriver {
@@ -36,6 +37,11 @@ CompileOptions CompileReports::compileOptions() {
   if (options_.printAfterAll) {
     pipeline.afterPass = [](std::string_view pass, const Module& module, const Function& function) {
       fmt::print(stderr, "; after {}\n{}\n", pass, printFunction(module, function));
+    };
+  } else if (auto progress = std::make_shared<tools::Progress>(); progress->isVisible()) {
+    pipeline.afterPass = [progress](std::string_view pass, const Module& /*module*/,
+                                    const Function& function) {
+      progress->show(fmt::format("compiling @{:.50}: {}", function.name(), pass));
     };
   }
   return result;

@@ -11,7 +11,8 @@ class CompileReports {
  public:
   explicit CompileReports(const Options& options) : options_(options) {}
 
-  /// What the command line asks of the compiler, which then reports to this object.
+  /// What the command line asks of the compiler, which then reports to this object. Progress
+  /// shows on a terminal while the result lives.
   CompileOptions compileOptions();
   /// On stderr.
   void print() const;

@@ -14,7 +14,12 @@ namespace {
 
 absl::StatusOr<FunctionId> findFunction(const Options& options, const Module& module,
                                         std::string_view name, std::string_view option) {
-  if (const std::optional<FunctionId> id = module.findFunction(name)) return *id;
+  if (const std::optional<FunctionId> id = module.findFunction(name)) {
+    if (!module[*id].isPrivate) return *id;
+    return absl::InvalidArgumentError(
+        fmt::format("{}:{}:1: error: '@{}' is private, so only its module may call it",
+                    options.inputName(), module[*id].line, name));
+  }
   return absl::InvalidArgumentError(
       fmt::format("{}: error: there is no function '@{}'; name one with --{}", options.inputName(),
                   name, option));

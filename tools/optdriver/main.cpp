@@ -3,6 +3,7 @@
 #include "tools/optdriver/bench/command.h"
 #include "tools/optdriver/compile.h"
 #include "tools/optdriver/options.h"
+#include "tools/optdriver/reduce.h"
 #include "tools/optdriver/report.h"
 #include "tools/optdriver/run.h"
 
@@ -16,6 +17,7 @@ ExitStatus dispatch(std::span<char*> words) {
     case Command::ListPasses: return listPassesCommand(*options);
     case Command::Run: return runCommand(*options);
     case Command::Bench: return benchCommand(*options);
+    case Command::Reduce: return reduceCommand(*options);
     case Command::Compile: break;
   }
   return compileCommand(*options);

@@ -21,8 +21,8 @@ namespace cl = llvm::cl;
 using tools::Choice;
 using tools::UsageError;
 
-constexpr std::array<std::string_view, 7> kEmitNames = {"ir",  "graph", "dot",  "html",
-                                                        "asm", "obj",   "stubs"};
+constexpr std::array<std::string_view, 8> kEmitNames = {"ir",  "graph", "dot",   "html",
+                                                        "asm", "obj",   "stubs", "model"};
 constexpr std::array<std::string_view, 2> kRemarkFormatNames = {"text", "json"};
 constexpr std::array<std::string_view, 2> kEngineNames = {"native", "interp"};
 constexpr unsigned kMostThreads = 256;
@@ -48,7 +48,7 @@ class CommandLine {
     std::vector<const char*> pointers;
     for (const std::string& word : shielded) pointers.push_back(word.c_str());
 
-    for (cl::SubCommand* command : {&cl::SubCommand::getTopLevel(), &run_, &bench_}) {
+    for (cl::SubCommand* command : {&cl::SubCommand::getTopLevel(), &run_, &bench_, &reduce_}) {
       cl::HideUnrelatedOptions({&shared_.compiler, &shared_.collector, &output_, &running_},
                                *command);
     }
@@ -62,6 +62,7 @@ class CommandLine {
     readCompiler(*shared, options);
     options.runtime = shared->runtime;
     if (bench_ && !shared->namesHeapSize) options.runtime.heapSize = kBenchHeapSize;
+    options.namesCollector = shared->namesCollector;
     options.gcStatistics = shared->gcStatistics;
     readRunning(options);
     return options;
@@ -71,9 +72,11 @@ class CommandLine {
   void readCommand(Options& options) const {
     if (run_) options.command = Command::Run;
     if (bench_) options.command = Command::Bench;
+    if (reduce_) options.command = Command::Reduce;
     if (listPasses_) options.command = Command::ListPasses;
     options.emit = emit_.get().value_or(Emit::Ir);
-    const bool readsInput = !listPasses_ && options.emit != Emit::Stubs;
+    const bool readsInput =
+        !listPasses_ && options.emit != Emit::Stubs && options.emit != Emit::Model;
     if (input_.empty() && readsInput) throw UsageError{"no input file; see 'optdriver --help'"};
     options.input = input_;
     options.output = outputFile_;
@@ -110,6 +113,10 @@ class CommandLine {
     options.statistics = statistics_;
     options.verify = shared.compile.verify;
     options.fewRegisters = fewRegisters_;
+    options.modelFile = modelFile_;
+    if (threadRegister_.getNumOccurrences() != 0) {
+      options.threadRegister = static_cast<uint8_t>(std::min<unsigned>(threadRegister_, UINT8_MAX));
+    }
   }
 
   void readRunning(Options& options) const {
@@ -131,6 +138,9 @@ class CommandLine {
     options.json = json_;
     options.gdb = gdb_;
     options.perfFolder = perf_;
+    if (reduce_ && arguments_.empty()) throw UsageError{"no command; give one after '--'"};
+    options.match = match_;
+    options.timeoutSeconds = timeout_;
   }
 
   using Flag = cl::opt<bool>;
@@ -138,7 +148,10 @@ class CommandLine {
 
   cl::SubCommand run_{"run", "run a function and print its result"};
   cl::SubCommand bench_{"bench", "time a function with each kind of barrier"};
-  cl::SubCommandGroup always_{&cl::SubCommand::getTopLevel(), &run_, &bench_};
+  cl::SubCommand reduce_{"reduce", "shrink a file while a command ends the same way on it"};
+  cl::SubCommandGroup always_{&cl::SubCommand::getTopLevel(), &run_, &bench_, &reduce_};
+  cl::SubCommandGroup compiling_{&cl::SubCommand::getTopLevel(), &run_, &bench_};
+  cl::SubCommandGroup writing_{&cl::SubCommand::getTopLevel(), &reduce_};
   cl::SubCommandGroup unlessBench_{&cl::SubCommand::getTopLevel(), &run_};
   cl::SubCommandGroup executing_{&run_, &bench_};
 
@@ -149,15 +162,27 @@ class CommandLine {
 
   Text input_{cl::Positional, cl::desc("FILE"), cl::sub(always_), cl::cat(compiler_)};
   cl::list<std::string> arguments_{cl::Positional, cl::desc("[ARG...]"), cl::sub(executing_),
-                                   cl::cat(running_)};
+                                   cl::sub(reduce_), cl::cat(running_)};
 
-  Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"), cl::sub(always_),
-                     cl::cat(compiler_)};
+  Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"),
+                     cl::sub(compiling_), cl::cat(compiler_)};
+  cl::opt<unsigned> threadRegister_{"thread-register", cl::desc("by its hardware number"),
+                                    cl::value_desc("n"), cl::sub(unlessBench_), cl::cat(compiler_)};
+  Text modelFile_{"model",
+                  cl::desc("a GC model of your own; see --emit=model"),
+                  cl::value_desc("file"),
+                  cl::sub(unlessBench_),
+                  cl::sub(reduce_),
+                  cl::cat(shared_.collector)};
   Flag listPasses_{"list-passes", cl::desc("describe the passes"), cl::cat(compiler_)};
 
   Choice<Emit> emit_{"emit", kEmitNames, cl::desc("default: ir"), cl::cat(output_)};
-  Text outputFile_{"o", cl::desc("write here, not to stdout"), cl::value_desc("file"),
-                   cl::init("-"), cl::cat(output_)};
+  Text outputFile_{"o",
+                   cl::desc("write here, not to stdout"),
+                   cl::value_desc("file"),
+                   cl::init("-"),
+                   cl::sub(writing_),
+                   cl::cat(output_)};
   Flag printAfterAll_{"print-after-all", cl::desc("the IR after each pass, on stderr"),
                       cl::sub(unlessBench_), cl::cat(output_)};
   Flag timePasses_{"time-passes", cl::desc("the time of each pass, on stderr"),
@@ -182,6 +207,14 @@ class CommandLine {
   Text setup_{"setup", cl::desc("runs once; gives the entry's first argument"),
               cl::value_desc("function"), cl::sub(executing_), cl::cat(running_)};
   Choice<EngineKind> engine_{"engine", kEngineNames, cl::desc("default: native"), cl::sub(run_),
+                             cl::cat(running_)};
+  Text match_{"match", cl::desc("the command must also print this"), cl::value_desc("text"),
+              cl::sub(reduce_), cl::cat(running_)};
+  cl::opt<unsigned> timeout_{"timeout",
+                             cl::desc("for each run of the command; default: 10"),
+                             cl::value_desc("seconds"),
+                             cl::init(10),
+                             cl::sub(reduce_),
                              cl::cat(running_)};
   cl::opt<unsigned> threads_{"threads",           cl::desc("mutators that each run the entry"),
                              cl::value_desc("n"), cl::init(1),

@@ -14,8 +14,8 @@
 
 namespace weir::optdriver {
 
-enum class Command : uint8_t { Compile, ListPasses, Run, Bench };
-enum class Emit : uint8_t { Ir, Graph, Dot, Html, Assembly, Object, Stubs };
+enum class Command : uint8_t { Compile, ListPasses, Run, Bench, Reduce };
+enum class Emit : uint8_t { Ir, Graph, Dot, Html, Assembly, Object, Stubs, Model };
 enum class RemarkFormat : uint8_t { Text, Json };
 enum class EngineKind : uint8_t { Native, Interpreter };
 
@@ -36,6 +36,9 @@ struct Options {
 
   /// Compiling alone uses only the collector and the reference mode.
   runtime::Options runtime;
+  bool namesCollector = false;
+  std::string modelFile;  // Empty for the collector's preset.
+  std::optional<uint8_t> threadRegister;
 
   Emit emit = Emit::Ir;
   std::string output;  // "-" is standard output.
@@ -50,6 +53,10 @@ struct Options {
   bool json = false;
   bool gdb = false;
   std::string perfFolder;  // Empty for none.
+
+  /// For `reduce`, whose command is the arguments.
+  std::string match;
+  unsigned timeoutSeconds = 0;
 
   /// The input as messages name it.
   std::string inputName() const { return input == "-" ? "<stdin>" : input; }

@@ -12,6 +12,8 @@
 #include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/invocation.h"
+#include "tools/optdriver/model.h"
+#include "tools/optdriver/stray_faults.h"
 #include "weir/gdb.h"
 
 namespace weir::optdriver {
@@ -63,37 +65,39 @@ absl::StatusOr<std::unique_ptr<Engine>> createEngine(const Options& options, con
   return engine;
 }
 
+absl::StatusOr<std::unique_ptr<runtime::Program>> createProgram(const Options& options,
+                                                                runtime::Runtime& runtime,
+                                                                Module module,
+                                                                CompileOptions compile) {
+  if (options.engine == EngineKind::Native) {
+    absl::StatusOr<std::unique_ptr<Engine>> engine = createEngine(options, module.model());
+    if (!engine.ok()) return engine.status();
+    return runtime::NativeProgram::create(runtime, std::move(module), compile, *std::move(engine),
+                                          hostOptions(options));
+  }
+  compile.pipeline.passes = passesToInterpret(options, compile.pipeline.passes);
+  return runtime::InterpretedProgram::create(runtime, std::move(module), compile.pipeline,
+                                             hostOptions(options));
+}
+
 }  // namespace
 
 ExitStatus runCommand(const Options& options) {
-  const auto created = runtime::Runtime::create(options.runtime);
-  if (!created.ok()) return report(created.status());
-  runtime::Runtime& runtime = **created;
-  const std::unique_ptr<GcModel> model = runtime::createModel(runtime);
-  absl::StatusOr<Module> module = loadModule(options, *model);
+  const absl::StatusOr<Machine> machine = createMachine(options);
+  if (!machine.ok()) return report(machine.status());
+  absl::StatusOr<Module> module = loadModule(options, *machine->model);
   if (!module.ok()) return report(module.status());
   const absl::StatusOr<runtime::Invocation> invocation = findInvocation(options, *module);
   if (!invocation.ok()) return report(invocation.status());
 
+  reportStrayFaults(options.engine);
   CompileReports reports(options);
-  CompileOptions compile = reports.compileOptions();
-  if (options.engine == EngineKind::Native) {
-    absl::StatusOr<std::unique_ptr<Engine>> engine = createEngine(options, *model);
-    if (!engine.ok()) return report(engine.status());
-    const auto program = runtime::NativeProgram::create(runtime, *std::move(module), compile,
-                                                        *std::move(engine), hostOptions(options));
-    if (!program.ok()) return report(program.status());
-    reports.print();
-    return execute(options, runtime, **program, *invocation);
-  }
-
-  compile.pipeline.passes = passesToInterpret(options, compile.pipeline.passes);
-  const auto program = runtime::InterpretedProgram::create(runtime, *std::move(module),
-                                                           compile.pipeline, hostOptions(options));
+  const auto program =
+      createProgram(options, *machine->runtime, *std::move(module), reports.compileOptions());
   if (!program.ok()) return report(program.status());
   reports.print();
-  const ExitStatus status = execute(options, runtime, **program, *invocation);
-  if (options.counts) printCounts((*program)->counts());
+  const ExitStatus status = execute(options, *machine->runtime, **program, *invocation);
+  if (options.counts) printCounts(dynamic_cast<runtime::InterpretedProgram&>(**program).counts());
   return status;
 }
 

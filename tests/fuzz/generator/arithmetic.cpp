@@ -19,7 +19,8 @@ Operand FunctionGenerator::literal(Type type) {
   if (isFloat(type)) {
     if (!isCorner) return fmt::format("{:.3f}", random().between(1, 200) / 8.0);
     return random().among({"0.0", "-0.0", "1.0", "-1.0", "2.0", "0.1", "nan", "inf", "-inf",
-                           "2147483648.0", "-2147483904.0", "9.223372036854776e18", "1e-30"});
+                           "2147483648.0", "-2147483904.0", "9.223372036854776e18", "1e-30", "0.5",
+                           "-0.5", "2.5", "4294967296.0", "1.8446744073709552e19", "8388609.0"});
   }
   if (!isCorner) return fmt::to_string(random().between(plan_.isAdversarial() ? -4 : 1, 24));
   const unsigned width = type == Type::I32 ? 32 : 64;
@@ -83,6 +84,7 @@ Operand FunctionGenerator::condition() {
     const char* logic = random().among({"and", "or", "xor", equality});
     return out_.compute(logic, {condition(), pickOrLiteral(kBool)});
   }
+  if (choice < 52 && plan_.isAdversarial()) return overflowTest();
   const Kind kind = Kind::scalar(anyNumber());
   const auto last = static_cast<int>(isFloat(kind.type) ? Condition::Le : Condition::Ule);
   const std::string compare = fmt::format("cmp.{}", kConditionNames[random().between(0, last)]);
@@ -109,6 +111,42 @@ void FunctionGenerator::arithmetic() {
   }
 }
 
+// Half the time the operation itself is computed too, as a back end may join the two.
+Operand FunctionGenerator::overflowTest() {
+  const Kind kind = random().among({kI32, kI64});
+  const char* operation = random().among({"add", "sub", "mul"});
+  const char* sign = random().among({"", "", "u"});
+  Operands operands = {pick(kind), pickOrLiteral(kind)};
+  if (random().percent(20)) std::swap(operands[0], operands[1]);
+  if (random().percent(50)) absorb(kind, out_.compute(operation, operands));
+  return out_.compute(fmt::format("{}{}_overflows", sign, operation), operands);
+}
+
+void FunctionGenerator::bitOperation() {
+  const Kind kind = Kind::scalar(anyNumber());
+  const int choice = random().between(0, 99);
+  if (choice < 25) {
+    const char* operation = random().among({"min", "max"});
+    define(kind, operation, {pick(kind), pickOrLiteral(kind)});
+  } else if (isFloat(kind.type)) {
+    const char* operation = random().among({"abs", "sqrt", "floor", "ceil", "nearest"});
+    define(kind, operation, {pick(kind)});
+  } else if (choice < 55) {
+    const char* operation = random().among({"abs", "clz", "ctz", "popcount", "bswap"});
+    define(kind, operation, {pick(kind)});
+  } else if (choice < 75) {
+    const char* operation = random().among({"rotl", "rotr"});
+    define(kind, operation,
+           {pick(kind),
+            random().percent(50) ? literal(Type::I32) : pick(random().among({kI32, kI64}))});
+  } else if (choice < 85) {
+    const char* operation = random().among({"mul_high", "umul_high"});
+    define(kI64, operation, {pick(kI64), pickOrLiteral(kI64)});
+  } else {
+    state_.scope.push_back({overflowTest(), kBool, false});
+  }
+}
+
 void FunctionGenerator::division() {
   const Kind kind = plan_.isAdversarial() ? Kind::scalar(anyNumber()) : kI32;
   Operand divisor;
@@ -123,6 +161,9 @@ void FunctionGenerator::division() {
     divisor = out_.compute("or", {pick(kind), random().among({"1", "1", "-3"})});
   }
   const char* operation = random().among({"div", "rem"});
+  if (plan_.isAdversarial() && isInteger(kind.type) && random().percent(40)) {
+    operation = random().among({"udiv", "urem"});
+  }
   const Operand dividend =
       random().percent(90) ? pick(kind)
                            : fmt::format("const.{} {}", typeName(kind.type), literal(kind.type));
@@ -142,7 +183,8 @@ void FunctionGenerator::conversion() {
       convert("bitcast", to == Type::F32 ? kI32 : kI64);
     }
   } else if (isFloat(from) || isFloat(to)) {
-    convert("convert", Kind::scalar(from));
+    const bool mayBeUnsigned = plan_.isAdversarial() && isFloat(from) != isFloat(to);
+    convert(mayBeUnsigned && random().percent(40) ? "uconvert" : "convert", Kind::scalar(from));
   } else if (to == Type::I64) {
     convert(random().among({"sext", "zext"}), kI32);
   } else if (plan_.isAdversarial() && random().percent(20)) {

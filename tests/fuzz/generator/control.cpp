@@ -1,6 +1,7 @@
 // Statements that branch and loop.
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include <fmt/format.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -96,6 +97,49 @@ void FunctionGenerator::diamond() {
   enter(merge);
 }
 
+// Runs of cases with holes, and outliers. Cases share arms, or go straight to the merge.
+void FunctionGenerator::multiway() {
+  const Kind kind = random().among({kI32, kI32, kI64});
+  const int64_t most = kind == kI32 ? INT32_MAX : INT64_MAX;
+  const int64_t first = random().among<int64_t>({0, 0, 1, -5, 1000, most - 31, -most - 1});
+  Operand value = out_.compute("and", {pick(kind), random().among({"7", "15", "31"})});
+  if (first != 0) value = out_.compute("add", {value, fmt::to_string(first)});
+  if (random().percent(25))
+    value = out_.compute("select", {pick(kBool), value, pickOrLiteral(kind)});
+
+  std::set<int64_t> cases;
+  const int density = random().among({30, 80, 100});
+  for (int offset = random().between(0, 24); offset >= 0; --offset) {
+    if (random().percent(density)) cases.insert(first + offset);
+  }
+  for (int count = random().between(0, 3); count > 0; --count) {
+    cases.insert(random().among<int64_t>({0, -1, 1, 7, 128, -4096, most, -most - 1}));
+  }
+  const Merge merge = newMerge("join", 2);
+  const std::string direct = edgeTo(merge, state_.scope.size());
+  const std::string other = edgeTo(merge, state_.scope.size());
+  Operands arms;
+  Operands targets = {direct, other};
+  const auto anyTarget = [&] {
+    if (arms.size() >= 4 || random().percent(60)) return random().among(targets);
+    return targets.emplace_back(arms.emplace_back(out_.newLabel("case")));
+  };
+  Operands edges;
+  for (const int64_t each : cases) edges.push_back(fmt::format("{}: {}", each, anyTarget()));
+  Operands operands = {value, anyTarget(), fmt::format("[{}]", fmt::join(edges, ", "))};
+  if (random().percent(30)) {
+    std::vector<int> weights(cases.size());
+    for (int& weight : weights) weight = random().among({0, 1, 1, 10, 1000});
+    weights.push_back(1);
+    operands.push_back(fmt::format("probabilities [{}]", fmt::join(weights, ", ")));
+  }
+  out_.emit("switch", operands);
+  for (const std::string& label : arms) {
+    arm(label, merge, [this] { statements(random().between(1, 6)); });
+  }
+  enter(merge);
+}
+
 void FunctionGenerator::nullGuard() {
   const Operand node = pick(kOptionalNode);
   when(out_.compute("cmp.ne", {node, "null"}), [&] {
@@ -104,26 +148,32 @@ void FunctionGenerator::nullGuard() {
   });
 }
 
-// A `break`, a `continue` or a `return`.
-void FunctionGenerator::earlyExit() {
-  // Rare, or what follows would hardly ever run.
-  const Operand bits = out_.compute("and", {state_.hash, exits_.empty() ? "0x1f0" : "0x30"});
+// Branches to a block that `leave` must end, when the bits of the hash under `mask` are just so.
+void FunctionGenerator::rarely(std::string_view mask, llvm::function_ref<void()> leave) {
+  const Operand bits = out_.compute("and", {state_.hash, Operand(mask)});
   const Operand test = out_.compute("cmp.eq", {bits, "16"});
-  const std::string leave = out_.newLabel("leave");
+  const std::string away = out_.newLabel("leave");
   const std::string stay = out_.newLabel("stay");
-  out_.emit("branch", {test, leave, stay});
-  out_.begin(leave);
+  out_.emit("branch", {test, away, stay});
+  out_.begin(away);
   const llvm::SaveAndRestore hash(state_.hash);
   const size_t start = state_.scope.size();
   if (random().percent(40)) nestedStatements();
-  if (exits_.empty() || random().percent(5)) {
-    finish();
-  } else {
-    const auto [merge, scopeStart] = random().among(exits_);
-    out_.emit("jump", {edgeTo(merge, scopeStart)});
-  }
+  leave();
   state_.scope.resize(start);
   out_.begin(stay);
+}
+
+// A `break`, a `continue` or a `return`. Rare, or what follows would hardly ever run.
+void FunctionGenerator::earlyExit() {
+  rarely(exits_.empty() ? "0x1f0" : "0x30", [this] {
+    if (exits_.empty() || random().percent(5)) {
+      finish();
+    } else {
+      const auto [merge, scopeStart] = random().among(exits_);
+      out_.emit("jump", {edgeTo(merge, scopeStart)});
+    }
+  });
 }
 
 // Either the flag only decides a store to a field that nothing reads, or both arms do the same.
@@ -147,6 +197,7 @@ void FunctionGenerator::flagCheck() {
     arm(set, merge, [this] { out_.emit("store Root.log", {"%root", state_.hash}); });
   } else {
     const llvm::SaveAndRestore mayTrap(mayTrap_, false);  // Its line would tell the arms apart.
+    const llvm::SaveAndRestore mayLeave(mayLeave_, false);
     const State before = state_;
     const int size = random().between(1, 12);
     for (const std::string& label : {set, clear}) {

@@ -11,29 +11,32 @@ namespace {
 
 constexpr int kMostNesting = 4;
 constexpr int kMostNestedSize = 120;
-constexpr int kMostDepth = 3;
-constexpr int kMostSelfCalls = 2;
 constexpr int kMostRecursiveCalls = (1 << (kMostDepth + 1)) - 1;
 
 }  // namespace
 
 const std::vector<FunctionGenerator::Statement>& FunctionGenerator::statementTable() {
   using Self = FunctionGenerator;
-  // What it generates, its weight in typical code, whether it uses the heap, whether it nests.
+  // What it generates, its weights in typical and adversarial code, whether it uses the heap,
+  // whether it nests.
   static const std::vector<Statement> kTable = {
-      {&Self::arithmetic, 60, false, false}, {&Self::division, 1, false, false},
-      {&Self::conversion, 4, false, false},  {&Self::selection, 3, false, false},
-      {&Self::call, 5, false, false},        {&Self::safepoint, 0, false, false},
-      {&Self::loadField, 30, true, false},   {&Self::storeFields, 14, true, false},
-      {&Self::loadElement, 8, true, false},  {&Self::storeElement, 6, true, false},
-      {&Self::allocate, 3, true, false},     {&Self::storeRoot, 1, true, false},
-      {&Self::atomic, 0, true, false},       {&Self::weakAccess, 0, true, false},
-      {&Self::fill, 0, true, false},         {&Self::copy, 0, true, false},
-      {&Self::diamond, 10, false, true},     {&Self::nullGuard, 4, true, true},
-      {&Self::earlyExit, 1, false, true},    {&Self::flagCheck, 0, true, true},
-      {&Self::countedLoop, 2, false, true},  {&Self::arrayLoop, 2, true, true},
-      {&Self::listLoop, 1, true, true},      {&Self::irreducibleLoop, 0, false, true},
-      {&Self::pressure, 0, false, true},
+      {&Self::arithmetic, 60, 14, false, false}, {&Self::division, 1, 4, false, false},
+      {&Self::conversion, 4, 6, false, false},   {&Self::selection, 3, 4, false, false},
+      {&Self::call, 5, 14, false, false},        {&Self::safepoint, 0, 4, false, false},
+      {&Self::loadField, 30, 11, true, false},   {&Self::storeFields, 14, 7, true, false},
+      {&Self::loadElement, 8, 6, true, false},   {&Self::storeElement, 6, 5, true, false},
+      {&Self::allocate, 3, 4, true, false},      {&Self::storeRoot, 1, 4, true, false},
+      {&Self::atomic, 0, 4, true, false},        {&Self::weakAccess, 0, 4, true, false},
+      {&Self::fill, 0, 4, true, false},          {&Self::copy, 0, 4, true, false},
+      {&Self::diamond, 10, 6, false, true},      {&Self::nullGuard, 4, 5, true, true},
+      {&Self::earlyExit, 1, 4, false, true},     {&Self::flagCheck, 0, 4, true, true},
+      {&Self::countedLoop, 2, 4, false, true},   {&Self::arrayLoop, 2, 4, true, true},
+      {&Self::listLoop, 1, 4, true, true},       {&Self::irreducibleLoop, 0, 4, false, true},
+      {&Self::pressure, 0, 4, false, true},      {&Self::bitOperation, 0, 12, false, false},
+      {&Self::atomicUpdate, 0, 6, true, false},  {&Self::typeTest, 0, 4, true, true},
+      {&Self::accessGlobal, 0, 6, true, false},  {&Self::multiway, 0, 5, false, true},
+      {&Self::callChecksum, 0, 4, false, false}, {&Self::raise, 0, 5, true, true},
+      {&Self::guard, 0, 7, false, false},
   };
   return kTable;
 }
@@ -44,7 +47,8 @@ std::vector<int> FunctionGenerator::chooseWeights(Style style, Random& random) {
   std::vector<int> weights;
   for (const Statement& statement : statementTable()) {
     int weight = statement.typicalWeight;
-    if (style == Style::Adversarial) weight = (4 + (weight / 4)) * random.among({0, 1, 1, 2, 5});
+    if (style == Style::Adversarial)
+      weight = statement.adversarialWeight * random.among({0, 1, 1, 2, 5});
     weights.push_back(style == Style::BarrierFree && statement.usesHeap ? 0 : weight);
   }
   ++weights.front();  // Some statement must always be possible.
@@ -55,6 +59,12 @@ std::string FunctionGenerator::function(Callee& self, int size) {
   self_ = &self;
   Operands parameters = {"%root: ref", "%seed: i64"};
   if (self.isRecursive) parameters.emplace_back("%depth: i32");
+  if (self.innerResult) {
+    parameters.insert(parameters.begin(),
+                      fmt::format("%inner: {}", typeName(self.innerResult->valueType())));
+    state_.scope.push_back({"%inner", *self.innerResult, false});
+  }
+  mayTrap_ = self.mayTrap;
   state_.hash = "%seed";
   state_.scope.push_back({"%seed", kI64, true});
   for (const Kind kind : self.parameters) {
@@ -62,9 +72,8 @@ std::string FunctionGenerator::function(Callee& self, int size) {
     parameters.push_back(
         fmt::format("{}: {}", state_.scope.back().name, typeName(kind.valueType())));
   }
-  out_.open(fmt::format("{}{}{}{}", applied(self.name, parameters), self.result ? " -> " : "",
-                        self.result ? typeName(self.result->valueType()) : "",
-                        self.noInline ? " noinline" : ""));
+  out_.open(fmt::format("@{}{}{}{}", applied(self.name, parameters), arrowTo(self.result),
+                        self.attribute.empty() ? "" : " ", self.attribute));
   // Values live for a stretch of a long function, not for all of it.
   while (out_.instructionCount() < size) {
     const size_t start = state_.scope.size();
@@ -73,6 +82,7 @@ std::string FunctionGenerator::function(Callee& self, int size) {
     state_.scope.resize(std::min(state_.scope.size(), start + (start < 12 ? 3 : 0)));
   }
   finish();
+  self.hasExits = !resumers_.empty();
   self.cost = (state_.cost + size) * (self.isRecursive ? kMostRecursiveCalls : 1);
   return out_.close();
 }
@@ -176,6 +186,10 @@ void FunctionGenerator::nestedStatements() {
 // Returns from the function, and leaves the scope as it was.
 void FunctionGenerator::finish() {
   const std::vector<Value> scope = state_.scope;
+  if (mayExit() && random().percent(60) && finishWithState()) {
+    state_.scope = scope;
+    return;
+  }
   const bool returnsHash = self_->result == kI64;
   Operands result;
   if (self_->result && !returnsHash) result = {pickOrLiteral(*self_->result)};
@@ -188,30 +202,6 @@ void FunctionGenerator::finish() {
   }
   out_.emit("return", result);
   state_.scope = scope;
-}
-
-void FunctionGenerator::call() {
-  const auto callWith = [this](const Callee& callee, const Operand& depth) {
-    Operands arguments = {"%root", random().percent(50) ? state_.hash : pickOrLiteral(kI64)};
-    if (callee.isRecursive) arguments.push_back(depth);
-    for (const Kind kind : callee.parameters) arguments.push_back(pickOrLiteral(kind));
-    const std::string instruction = "call " + applied(callee.name, arguments);
-    if (callee.result) {
-      define(*callee.result, instruction);
-    } else {
-      out_.emit(instruction);
-    }
-  };
-  if (self_->isRecursive && repeats_ == 1 && state_.selfCalls < kMostSelfCalls) {
-    ++state_.selfCalls;
-    when(out_.compute("cmp.gt", {"%depth", "0"}),
-         [&] { callWith(*self_, out_.compute("sub", {"%depth", "1"})); });
-  } else if (!plan_.callees.empty()) {
-    const Callee callee = random().among(plan_.callees);
-    if (!affords(callee.cost)) return;
-    state_.cost += repeats_ * callee.cost;
-    callWith(callee, fmt::to_string(random().between(0, kMostDepth)));
-  }
 }
 
 // More values than there are registers, all live across other statements. They come from the heap,

@@ -20,14 +20,26 @@
 
 namespace weir::fuzz {
 
+/// Of a recursion.
+inline constexpr int kMostDepth = 3;
+
 /// A function's parameters are `%root`, `%seed`, `%depth` if it is recursive, and these.
 struct Callee {
-  std::string name;
+  std::string name;  // Without the `@`.
   std::vector<Kind> parameters{};
   std::optional<Kind> result = kI64;
   bool isRecursive = false;
-  bool noInline = false;
+  std::string attribute{};
+  /// A trap cannot pass through C, so only a function without one may be called from there.
+  bool mayTrap = true;
+  /// For one that resumes the outer frame of a side exit, a parameter before all others.
+  std::optional<Kind> innerResult{};
+
+  // Known once it has been generated.
   int64_t cost = 0;  // Roughly the most instructions that a call runs.
+  bool hasExits = false;
+
+  bool isPrivate() const { return attribute == "private"; }
 };
 
 /// What the functions of one program share.
@@ -40,6 +52,10 @@ struct Plan {
   /// How often an operation goes without the guard that keeps it from trapping.
   int riskPercent = 0;
   std::vector<Callee> callees{};
+  /// C functions that hash their arguments. They have only these parameters.
+  std::vector<Callee> checksums{};
+  /// The id of the next frame of a side exit, or 0 where there may be none.
+  int nextFrame = 0;
 
   bool usesHeap() const { return style != Style::BarrierFree; }
   bool isAdversarial() const { return style == Style::Adversarial; }
@@ -47,6 +63,7 @@ struct Plan {
 
 /// Generates one function. For each storage T, `Node` has the fields T_0 and T_1, which for `ref`
 /// are optional nodes, and `Root` has the arrays T_0 and T_1. No field of `Root` is ever null.
+/// There are also a global T_0 and a constant T_1, and a `Leaf` is a `Node` with more fields.
 class FunctionGenerator {
  public:
   FunctionGenerator(const Plan& plan, uint64_t seed) : plan_(plan), state_{Random(seed)} {}
@@ -55,9 +72,17 @@ class FunctionGenerator {
 
   /// Also fills in the cost of `self`.
   std::string function(Callee& self, int size);
+  /// The functions that must exist to finish the side exits of that one.
+  const std::vector<Callee>& resumers() const { return resumers_; }
+
+  // calls.cpp
+  /// The externs through which a function can be called too.
+  static std::string routesTo(const Callee& callee);
+  static std::string declareChecksum(const Callee& checksum);
 
   // harness.cpp
   static std::string structs(const Plan& plan);
+  std::string globals();
   std::string setup();
   std::string digestNode();
   std::string digest();
@@ -99,6 +124,7 @@ class FunctionGenerator {
   struct Statement {
     void (FunctionGenerator::*generate)();
     int typicalWeight;
+    int adversarialWeight;
     bool usesHeap;
     bool nests;
   };
@@ -118,8 +144,24 @@ class FunctionGenerator {
   void statements(int size);
   void nestedStatements();
   void finish();
-  void call();
   void pressure();
+
+  // calls.cpp
+  std::optional<Callee> affordableCallee();
+  Operands argumentsFor(const Callee& callee, const Operand& depth);
+  std::string anyRouteTo(const Callee& callee, Operands arguments);
+  std::string callThrough(const Operand& target, const Callee& callee, Operands arguments,
+                          const std::vector<Kind>& kinds);
+  void emitCall(const std::optional<Kind>& result, const std::string& instruction);
+  void emitCatchingCall(const std::optional<Kind>& result, const std::string& instruction);
+  void call();
+  void callChecksum();
+  void raise();
+  bool mayExit() const { return plan_.nextFrame != 0 && mayLeave_; }
+  Operands newFrame(const std::optional<Kind>& innerResult);
+  std::string lastFrameId() const;
+  void guard();
+  bool finishWithState();
 
   // arithmetic.cpp
   Type anyNumber();
@@ -129,6 +171,8 @@ class FunctionGenerator {
   Operand toI64(Type type, const Operand& value);
   Operand condition();
   void arithmetic();
+  void bitOperation();
+  Operand overflowTest();
   void division();
   void conversion();
   void selection();
@@ -143,6 +187,7 @@ class FunctionGenerator {
   Operand createReference(Kind kind);
   Operand newArray(Type element);
   Operand indexBelow(const Operand& bound);
+  std::pair<std::string, Operands> pickSlot(Type storage);
   Element pickElement(std::optional<Type> storage = std::nullopt);
   void loadField();
   void storeFields();
@@ -151,7 +196,11 @@ class FunctionGenerator {
   void allocate();
   void storeRoot();
   void atomic();
+  void atomicUpdate();
   void weakAccess();
+  void typeTest();
+  void accessGlobal();
+  void accessRaw(Type storage, const Operand& address);
   Operand pickOverwritten(Type storage);
   bool spendOnRange();
   void copy();
@@ -167,7 +216,9 @@ class FunctionGenerator {
   void loop(const Count& count, llvm::function_ref<void(const Operand&)> body);
   bool affords(int64_t instructions) const;
   void diamond();
+  void multiway();
   void nullGuard();
+  void rarely(std::string_view mask, llvm::function_ref<void()> leave);
   void earlyExit();
   void flagCheck();
   void countedLoop();
@@ -180,12 +231,14 @@ class FunctionGenerator {
   void absorbSlot(Type storage, const Operand& value, const Operand& depth);
 
   const Plan& plan_;
-  const Callee* self_ = nullptr;
+  Callee* self_ = nullptr;
   FunctionWriter out_;
   State state_;
   int end_ = 0;  // The instruction count at which the current statements stop.
   int nesting_ = 0;
   bool mayTrap_ = true;
+  bool mayLeave_ = true;  // By a `throw` or a side exit.
+  std::vector<Callee> resumers_;
   int64_t repeats_ = 1;  // How often the current block can run in one call.
   /// Blocks that a `break` or a `continue` can reach, with where their scopes start.
   std::vector<std::pair<Merge, size_t>> exits_;

@@ -8,6 +8,10 @@ std::string applied(std::string_view name, const Operands& arguments) {
   return fmt::format("{}({})", name, fmt::join(arguments, ", "));
 }
 
+std::string arrowTo(const std::optional<Kind>& result) {
+  return result ? fmt::format(" -> {}", typeName(result->valueType())) : "";
+}
+
 void FunctionWriter::open(std::string_view header) {
   text_ = fmt::format("\nfunc {} {{\nentry:\n", header);
 }

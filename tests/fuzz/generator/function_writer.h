@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,9 @@ struct Kind {
 };
 
 inline constexpr int kLeastLength = 8;
+inline constexpr int kLeafTag = 0x77;
+/// The first of two tags for arrays of this element, besides the usual one.
+constexpr int ownTagOf(Type element) { return 0x100 + (2 * static_cast<int>(element)); }
 inline constexpr Kind kBool = Kind::scalar(Type::Bool);
 inline constexpr Kind kI32 = Kind::scalar(Type::I32);
 inline constexpr Kind kI64 = Kind::scalar(Type::I64);
@@ -38,6 +42,9 @@ using Operands = std::vector<Operand>;
 
 /// "name(a, b)"
 std::string applied(std::string_view name, const Operands& arguments);
+
+/// " -> T", or nothing.
+std::string arrowTo(const std::optional<Kind>& result);
 
 /// Writes the text of one function.
 class FunctionWriter {

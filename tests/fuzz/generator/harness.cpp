@@ -24,7 +24,24 @@ std::string FunctionGenerator::structs(const Plan& plan) {
     node += fmt::format(", {0}_0: {0}, {0}_1: {0}", typeName(storage));
     root += fmt::format(", {0}_0: ref, {0}_1: ref", typeName(storage));
   }
-  return fmt::format("{} }}\n{} }}\n", node, root);
+  std::string text = fmt::format("{} }}\n{} }}\n", node, root);
+  if (!plan.isAdversarial()) return text;
+  return text + fmt::format("struct Leaf : Node tag {} {{ extra: i64, link: ref }}\n", kLeafTag);
+}
+
+std::string FunctionGenerator::globals() {
+  std::string text = "global @target: ptr\nglobal @counter: i64\nextern @weir_late_missing(ref)\n";
+  for (const Type storage : allStorages(plan_)) {
+    text += fmt::format("global @{0}_0: {0}\nglobal @{0}_1: {0} const\n", typeName(storage));
+    for (const int tag : {ownTagOf(storage), ownTagOf(storage) + 1}) {
+      text += fmt::format("global @weir_array_{}: {}\n", tag, typeName(storage));
+    }
+    out_.open(fmt::format("@init_{}_1(){}", typeName(storage), arrowTo(kindIn(storage))));
+    out_.emit("return",
+              {storage == Type::Ref ? out_.compute("new Leaf") : literal(loadedType(storage))});
+    text += out_.close();
+  }
+  return text;
 }
 
 void FunctionGenerator::forEachIndex(const Operand& array,
@@ -38,7 +55,7 @@ std::string FunctionGenerator::setup() {
   state_.hash = out_.compute(fmt::format("const.i64 {:#x}", random().next()));
   Operands nodes;
   for (int i = 0; i < kNodes; ++i) {
-    nodes.push_back(out_.compute("new Node"));
+    nodes.push_back(out_.compute(plan_.isAdversarial() && i % 2 == 1 ? "new Leaf" : "new Node"));
     out_.emit("store Node.id", {nodes.back(), fmt::to_string(i + 1)});
   }
   for (int i = 0; i < kRootNodes; ++i) {
@@ -102,11 +119,16 @@ std::string FunctionGenerator::digestNode() {
 std::string FunctionGenerator::digest() {
   out_.open("@digest(%root: ref) -> i64 noinline");
   state_.hash = out_.compute("load Root.total", {"%root"});
+  if (plan_.isAdversarial()) absorb(kI64, out_.compute("load_global @counter"));
   for (int i = 0; i < kRootNodes; ++i) {
     absorbSlot(Type::Ref, out_.compute(fmt::format("load Root.node_{}", i), {"%root"}), "3");
   }
   for (const Type storage : allStorages(plan_)) {
     for (const int number : {0, 1}) {
+      if (plan_.isAdversarial()) {
+        absorbSlot(storage,
+                   out_.compute(fmt::format("load_global @{}_{}", typeName(storage), number)), "1");
+      }
       const Operand array = out_.compute("load " + fieldName("Root", storage, number), {"%root"});
       const std::string load = fmt::format("load_elem.{}", typeName(storage));
       forEachIndex(array, [&](const Operand& index) {

@@ -57,7 +57,15 @@ Operand FunctionGenerator::newArray(Type element) {
     length = out_.compute("and", {pick(kI32), "31"});
     length = out_.compute("add", {length, fmt::to_string(kLeastLength)});
   }
-  return out_.compute(withType("new_array", element), {length});
+  Operands operands = {length};
+  if (plan_.isAdversarial() && random().percent(25)) {
+    const int tag = ownTagOf(element);
+    operands.push_back(random().percent(70)
+                           ? fmt::to_string(tag)
+                           : out_.compute("select", {pick(kBool), fmt::format("const.i64 {}", tag),
+                                                     fmt::to_string(tag + 1)}));
+  }
+  return out_.compute(withType("new_array", element), operands);
 }
 
 Operand FunctionGenerator::indexBelow(const Operand& bound) {
@@ -130,7 +138,8 @@ void FunctionGenerator::allocate() {
     state_.scope.push_back({newArray(element), Kind::arrayOf(element), false});
     return;
   }
-  const Operand node = define(kNode, "new Node");
+  const Operand node =
+      define(kNode, plan_.isAdversarial() && random().percent(30) ? "new Leaf" : "new Node");
   out_.emit("store Node.id", {node, state_.hash});
   if (random().percent(70)) storeFields();
 }
@@ -146,19 +155,17 @@ void FunctionGenerator::storeRoot() {
   out_.emit("store " + field, {"%root", pick(Kind::arrayOf(element))});
 }
 
+/// A field or an element: what follows the opcode's stem, and the first operands.
+std::pair<std::string, Operands> FunctionGenerator::pickSlot(Type storage) {
+  if (random().percent(50)) return {" " + anyField("Node", storage), {pickObject()}};
+  const Element element = pickElement(storage);
+  return {withType("_elem", storage), {element.array, element.index}};
+}
+
 void FunctionGenerator::atomic() {
   const Type storage = atomicStorage();
   const Kind kind = kindIn(storage);
-  std::string subject;
-  Operands operands;
-  if (random().percent(50)) {
-    subject = fmt::format(" {}", anyField("Node", storage));
-    operands = {pickObject()};
-  } else {
-    const Element element = pickElement(storage);
-    subject = withType("_elem", storage);
-    operands = {element.array, element.index};
-  }
+  auto [subject, operands] = pickSlot(storage);
   const bool compares = random().percent(60);
   if (compares) {
     // With a safepoint between the two, the slot may hold another copy of the expected object.
@@ -168,6 +175,72 @@ void FunctionGenerator::atomic() {
   }
   operands.push_back(pickOrLiteral(kind));
   define(compares ? kBool : kind, (compares ? "cas" : "xchg") + subject, operands);
+}
+
+void FunctionGenerator::atomicUpdate() {
+  if (random().percent(25)) {
+    out_.emit(random().among({"fence", "release", "acquire"}));
+    return;
+  }
+  const std::string update = random().among({"fetch_add", "fetch_and", "fetch_or", "fetch_xor"});
+  const Type storage = anyStorage();
+  if (!isInteger(storage)) {
+    define(kI64, update + " Node.id", {pickObject(), pickOrLiteral(kI64)});
+    return;
+  }
+  auto [subject, operands] = pickSlot(storage);
+  operands.push_back(pickOrLiteral(kindIn(storage)));
+  define(kindIn(storage), update + subject, operands);
+}
+
+// Only the test makes the fields of a `Leaf` safe to touch.
+void FunctionGenerator::typeTest() {
+  if (random().percent(20)) {
+    define(kI64, "tag_of", {pick(Kind::arrayOf(anyStorage()))});
+    return;
+  }
+  const Operand node = pickObject();
+  const Operand tag = out_.compute("tag_of", {node});
+  when(out_.compute("cmp.eq", {tag, fmt::to_string(kLeafTag)}), [&] {
+    define(kI64, "load Leaf.extra", {node});
+    define(kOptionalNode, "load Leaf.link", {node});
+    if (random().percent(50)) out_.emit("store Leaf.extra", {node, state_.hash});
+    if (random().percent(50)) out_.emit("store Leaf.link", {node, pickOrLiteral(kOptionalNode)});
+    if (random().percent(30)) nestedStatements();
+  });
+}
+
+// Raw accesses at a global's address must stay in order with its loads and stores.
+void FunctionGenerator::accessGlobal() {
+  const bool isCounter = random().percent(25);
+  const Type storage = isCounter ? Type::I64 : anyStorage();
+  const Kind kind = kindIn(storage);
+  const std::string global = isCounter ? "@counter" : fmt::format("@{}_0", typeName(storage));
+  for (int count = random().between(1, 3); count > 0; --count) {
+    const int choice = random().between(0, 99);
+    if (choice < 20 && !isCounter) {
+      define(storage == Type::Ref ? kNode : kind,
+             fmt::format("load_global @{}_1", typeName(storage)));
+    } else if (choice < 50 && isInteger(storage)) {
+      accessRaw(storage, out_.compute("address " + global));
+    } else if (choice < 75) {
+      define(kind, "load_global " + global);
+    } else {
+      out_.emit("store_global", {global, pickOrLiteral(kind)});
+    }
+  }
+}
+
+void FunctionGenerator::accessRaw(Type storage, const Operand& address) {
+  const Kind kind = kindIn(storage);
+  const std::string slot = fmt::format("[{}]", address);
+  const char* update = random().among(
+      {"fetch_add_raw", "fetch_and_raw", "fetch_or_raw", "fetch_xor_raw", "xchg_raw"});
+  switch (random().between(0, 3)) {
+    case 0: define(kind, withType("load_raw", storage), {slot}); break;
+    case 1: out_.emit(withType("store_raw", storage), {slot, pickOrLiteral(kind)}); break;
+    default: define(kind, withType(update, storage), {slot, pickOrLiteral(kind)});
+  }
 }
 
 // A strong field always holds the same object, so the collector never clears the weak one.

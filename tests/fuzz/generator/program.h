@@ -17,7 +17,8 @@ enum class Style : uint8_t {
 };
 
 struct Program {
-  /// The structs, `@body(%root: ref, %seed: i64) -> i64` and what it calls: a module by itself.
+  /// The declarations, `@body(%root: ref, %seed: i64) -> i64` and what it calls: a module by
+  /// itself.
   std::string subject;
   /// `@setup() -> ref` builds the root, `@digest(%root: ref) -> i64` hashes what can be reached
   /// from it, and `@main() -> i64` runs all three.

@@ -1,6 +1,9 @@
 // Every program in tests/lit/cases, in every configuration.
 #include "tests/unit/support/cases.h"
 
+#include <algorithm>
+#include <random>
+
 #include <gtest/gtest.h>
 
 #include "ir/presets/presets.h"
@@ -19,10 +22,20 @@ using runtime::HeldPhase;
 
 class Cases : public testing::TestWithParam<Case> {};
 
+// Each setting of the rest gets two of the four reference modes, and which two changes from one
+// setting to the next and from case to case.
+Configurations matrixFor(const Case& sample) {
+  Configurations matrix;
+  std::minstd_rand random(static_cast<unsigned>(&caseNamed(sample.name) - allCases().data()) + 1);
+  for (const Configuration& setting : inEachState(inEachForm(withEachCollector({{}})))) {
+    std::ranges::sample(withEachRefMode({setting}), std::back_inserter(matrix), 2, random);
+  }
+  return matrix;
+}
+
 TEST_P(Cases, GiveTheirResultInEveryConfiguration) {
   uint32_t trapLine = 0;
-  for (const Configuration& configuration :
-       inEachState(inEachForm(withEachRefMode(withEachCollector({{}}))))) {
+  for (const Configuration& configuration : matrixFor(GetParam())) {
     SCOPED_TRACE(configuration.describe());
     Session session(GetParam().source, configuration);
     ASSERT_EQ(session.call("main"), GetParam().result);

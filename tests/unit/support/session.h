@@ -8,41 +8,9 @@
 #include <vector>
 
 #include "interp/counts.h"
-#include "jit/engine.h"
-#include "passes/pass_table.h"
-#include "runtime/execution/program.h"
+#include "tests/unit/support/configuration.h"
 
 namespace weir::test {
-
-/// The first three are interpreted.
-enum class Form : uint8_t { Source, Optimized, Expanded, Native };
-
-/// One way to run a module.
-struct Configuration {
-  Form form = Form::Native;
-  BarrierMode barriers = BarrierMode::Coalesced;
-  bool fewRegisters = false;
-  backend::Cpu cpu = hostCpu();
-  runtime::Options runtime{.heapSize = size_t{16} << 20};
-
-  std::string describe() const;
-};
-
-using Configurations = std::vector<Configuration>;
-
-/// The processors besides the host's that this build can run code for: AArch64 with each kind of
-/// atomics.
-std::vector<backend::Cpu> otherCpus();
-
-// Each multiplies a list of configurations by one dimension.
-Configurations inEachForm(const Configurations& list);
-Configurations onEachCpu(const Configurations& list);
-Configurations withEachCollector(const Configurations& list);
-Configurations withEachRefMode(const Configurations& list);
-/// Running freely, held in each phase, and under stress.
-Configurations inEachState(const Configurations& list);
-/// With an even seed and an odd one.
-Configurations underStress(const Configurations& list);
 
 /// A module on a runtime of its own, with every checker on. Errors are thrown.
 class Session {

@@ -14,6 +14,7 @@
 #include "tools/optdriver/compile_reports.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/invocation.h"
+#include "tools/optdriver/stray_faults.h"
 
 namespace weir::optdriver {
 namespace {
@@ -156,6 +157,7 @@ ExitStatus benchCommand(const Options& options) {
   bench::Workload workload{*source, options.inputName(), *invocation, options.runtime,
                            reports.compileOptions()};
   workload.runtime.refMode = refs;
+  reportStrayFaults(EngineKind::Native);
   workload.onDeadEnd = hostOptions(options).onDeadEnd;
   const absl::StatusOr<bench::RaceResult> result = race(workload, variants, kEffort);
   if (!result.ok()) return report(result.status());
