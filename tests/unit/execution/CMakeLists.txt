@@ -21,6 +21,7 @@ weir_unit_test(calls_test
     embedder.cpp
     frame_description_test.cpp
     linking_test.cpp
+    null_fault_test.cpp
     symbols_test.cpp
     unwinding_test.cpp
   DEPENDS weir_jit)

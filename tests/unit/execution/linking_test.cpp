@@ -1,5 +1,4 @@
 // Code in the embedder's own memory, and what observers hear of code.
-#include <csignal>
 #include <set>
 #include <sys/mman.h>
 
@@ -222,25 +221,6 @@ func @last() private {
 }
 
 INSTANTIATE_TEST_SUITE_P(, Linking, testing::ValuesIn(allSettings()));
-
-// A process of its own, in which no other test has asked for the handler.
-TEST(NullFaultHandlerDeathTest, IsInstalledOnlyIfTheModelAsks) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto changesHandler = [](bool implicitNullChecks) {
-    const auto model = preset::createModel({.implicitNullChecks = implicitNullChecks});
-    RuntimeBindings bindings;
-    for (const RuntimeEntry& entry : model->entries) bindings[entry.name] = nullptr;
-    struct sigaction before = {};
-    struct sigaction after = {};
-    sigaction(SIGSEGV, nullptr, &before);
-    const auto engine = must(Engine::create(*model, bindings));
-    sigaction(SIGSEGV, nullptr, &after);
-    return before.sa_sigaction != after.sa_sigaction;
-  };
-  if (runnableArchitectures().front() != backend::kHostArchitecture) GTEST_SKIP();
-  EXPECT_EXIT(std::_Exit(!changesHandler(false) && changesHandler(true) ? 0 : 1),
-              testing::ExitedWithCode(0), "");
-}
 
 }  // namespace
 }  // namespace weir::test

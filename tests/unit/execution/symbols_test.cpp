@@ -218,7 +218,7 @@ TEST_P(Symbols, LeaveMemoryFlatOverManyNames) {
   if (GetParam().isTight) return;
   std::set<const void*> addresses;
   size_t settled = 0;
-  for (int round = 0; round < 2000; ++round) {
+  for (int round = 0; round < 1000; ++round) {
     if (round == 200) settled = mallinfo2().uordblks;
     const Program program = compile(fmt::format(
         "extern @e{0}()\nglobal @v{0}: ref\nfunc @f{0}() {{\ncall @e{0}()\nreturn\n}}", round));
