@@ -5,6 +5,7 @@ target_compile_definitions(weir_bench_support
 weir_executable(kernel_bench SOURCES kernel_bench.cpp DEPENDS weir_bench_support weir_measure)
 
 add_subdirectory(calls)
+add_subdirectory(api)
 add_subdirectory(compile)
 add_subdirectory(fill)
 add_subdirectory(gc)

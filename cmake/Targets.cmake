@@ -1,12 +1,16 @@
+function(weir_warn target)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+    "$<$<COMPILE_LANGUAGE:CXX>:-Wnon-virtual-dtor;-Wold-style-cast;-Woverloaded-virtual>"
+    -Wimplicit-fallthrough -Wno-missing-field-initializers $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+endfunction()
+
 # Gives a target the project's include root and warnings.
 function(weir_configure target)
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   set_target_properties(${target} PROPERTIES
     CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-  target_compile_options(${target} PRIVATE
-    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wnon-virtual-dtor
-    -Wold-style-cast -Woverloaded-virtual -Wimplicit-fallthrough -Wno-missing-field-initializers
-    $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+  weir_warn(${target})
 endfunction()
 
 # weir_library(name SOURCES file... DEPENDS target...)

@@ -192,7 +192,7 @@ class WEIR_API Builder {
                 double otherwiseWeight = 0);
   void ret(Value result = {});
   void exit(List<FrameState> frames);
-  void throwException(Value exception);
+  void throwException(Value exception, Checks checks = Checks::On);
   void unreachable();
 
  private:

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include <absl/status/statusor.h>
 
@@ -42,6 +43,8 @@ class WEIR_API Model {
   const RefEncoding& refs() const;
   const ObjectLayout& objects() const;
   const ThreadLayout& thread() const;
+  /// An engine needs a function for each.
+  const std::vector<RuntimeEntry>& entries() const;
 
  private:
   friend struct Internals;

@@ -176,9 +176,11 @@ void Builder::exit(List<FrameState> frames) {
   recorder_->attempt("exit", [&](Recorder& recorder) { addExit(recorder, frames); });
 }
 
-void Builder::throwException(Value exception) {
+void Builder::throwException(Value exception, Checks checks) {
   recorder_->attempt("throw", [&](Recorder& recorder) {
-    recorder.add({.op = Op::Throw}, recorder.stepOf(exception));
+    Node node{.op = Op::Throw};
+    if (checks == Checks::Off) node.variant = Node::kUnchecked;
+    recorder.add(node, recorder.stepOf(exception));
   });
 }
 

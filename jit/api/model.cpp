@@ -41,5 +41,6 @@ std::string_view Model::name() const { return state_->name; }
 const RefEncoding& Model::refs() const { return state_->refs; }
 const ObjectLayout& Model::objects() const { return state_->objects; }
 const ThreadLayout& Model::thread() const { return state_->thread; }
+const std::vector<RuntimeEntry>& Model::entries() const { return state_->entries; }
 
 }  // namespace weir::jit

@@ -17,8 +17,7 @@ static_assert(UnlinkedCode::kAlignment == RelocatableModule::kAlignment);
 
 StackMap stackMapOf(const backend::CodeTables& tables, const backend::Site& site) {
   StackMap map{site.returnOffset, site.frameSize, site.line};
-  for (const backend::RootLocation& location :
-       llvm::ArrayRef(tables.roots).slice(site.roots.first, site.roots.size())) {
+  for (const backend::RootLocation& location : site.roots.of(tables.roots)) {
     Root& root = map.roots.emplace_back();
     root.isNarrow = location.isNarrow;
     if (location.reg == backend::Register::None) {

@@ -130,5 +130,5 @@ WEIR_C_API void weir_switch(weir_builder* b, weir_value value, const weir_case* 
 WEIR_C_API void weir_return(weir_builder* b, weir_value result);
 WEIR_C_API void weir_return_void(weir_builder* b);
 WEIR_C_API void weir_exit(weir_builder* b, const weir_frame_state* frames, size_t count);
-WEIR_C_API void weir_throw(weir_builder* b, weir_value exception);
+WEIR_C_API void weir_throw(weir_builder* b, weir_value exception, weir_checks checks);
 WEIR_C_API void weir_unreachable(weir_builder* b);

@@ -267,8 +267,8 @@ void weir_exit(weir_builder* b, const weir_frame_state* frames, size_t count) {
   build(b, __func__, [&](Builder& in) { in.exit(of(frames, count)); });
 }
 
-void weir_throw(weir_builder* b, weir_value exception) {
-  build(b, __func__, [&](Builder& in) { in.throwException(of(exception)); });
+void weir_throw(weir_builder* b, weir_value exception, weir_checks checks) {
+  build(b, __func__, [&](Builder& in) { in.throwException(of(exception), checksOf(checks)); });
 }
 
 void weir_unreachable(weir_builder* b) {

@@ -1,6 +1,11 @@
 weir_unit_test(api_test
   SOURCES
     builder_test.cpp
+    c_test.cpp
+    engine_test.cpp
     misuse_test.cpp
+    outputs_test.cpp
     variables_test.cpp
   DEPENDS weir_api)
+
+weir_unit_test(api_load_test SOURCES load_test.cpp DEPENDS weir_api)
