@@ -12,6 +12,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "weir/gdb_interface.h"
 #include "weir/module.h"
 #include "weir/runtime_interface.h"
 #include "weir/unlinked_code.h"
@@ -33,7 +34,12 @@ struct EngineOptions {
   Target target{};
   /// A function for each runtime entry of the model.
   RuntimeBindings bindings{};
+  /// A hook that holds a copy of its own engine would keep it for ever: capture a reference.
   Hooks hooks{};
+  /// `weir_gdb()`, from <weir/gdb.h>, gives GDB the names and frames of the code.
+  weir_gdb_interface gdb{};
+  /// If set, a file for `perf inject --jit` is written there. docs/insight.md covers both.
+  std::string perfFolder{};
 };
 
 /// Where compiled code is waiting, or trapped. The name lasts as long as the code.
@@ -55,7 +61,7 @@ class WEIR_API Code {
 
   /// The module's handles hold for its code. This gives the empty one for an unknown name.
   Function find(std::string_view name) const;
-  const Statistics& statistics() const;
+  Statistics statistics() const;
 
   /// Runs a function. `thread` is the calling thread's state, laid out as the model says. Arguments
   /// are zero-extended, floats as their bits. A trap is an outcome, and no error.
@@ -66,17 +72,23 @@ class WEIR_API Code {
   /// an `int32_t (*)(void*, double)`. A pointer stands for a ref or a ptr. After a trap it returns
   /// zero, and the thread's FrameAnchor says why.
   template <typename Result, typename... Parameters>
-  absl::StatusOr<Result (*)(void*, Parameters...)> entry(Function function) const {
+  absl::StatusOr<Result (*)(void*, Parameters...)> entry(Function function) const& {
     const absl::StatusOr<AnyFunction> found =
         checkedEntry(function, {typeFor<Parameters>()...}, typeFor<Result>());
     if (!found.ok()) return found.status();
     return reinterpret_cast<Result (*)(void*, Parameters...)>(*found);
   }
   using AnyFunction = void (*)();
-  absl::StatusOr<AnyFunction> untypedEntry(Function function) const;
+  absl::StatusOr<AnyFunction> untypedEntry(Function function) const&;
 
   /// The machine code. Its first byte is the address for a Callee::Compiled call.
-  absl::StatusOr<std::span<const uint8_t>> bytes(Function function) const;
+  absl::StatusOr<std::span<const uint8_t>> bytes(Function function) const&;
+
+  // These would point into code that is about to be freed.
+  template <typename...>
+  void entry(Function) const&& = delete;
+  void untypedEntry(Function) const&& = delete;
+  void bytes(Function) const&& = delete;
 
  private:
   friend struct Internals;
@@ -172,5 +184,9 @@ class WEIR_API Engine {
 WEIR_API absl::StatusOr<std::string> compileToAssembly(const Module& module,
                                                        const Target& target = {},
                                                        const CompileOptions& options = {});
+/// The bytes of an ELF object for the system's linker: see docs/object-files.md.
+WEIR_API absl::StatusOr<std::string> compileToObject(const Module& module,
+                                                     const Target& target = {},
+                                                     const CompileOptions& options = {});
 
 }  // namespace weir::jit

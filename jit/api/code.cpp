@@ -55,7 +55,7 @@ Function Code::find(std::string_view name) const {
   return {summary.owner, *found};
 }
 
-const Statistics& Code::statistics() const { return state_->summary.statistics; }
+Statistics Code::statistics() const { return state_->summary.statistics; }
 
 absl::StatusOr<Outcome> Code::invoke(void* thread, Function function,
                                      List<uint64_t> arguments) const {
@@ -67,7 +67,7 @@ absl::StatusOr<Outcome> Code::invoke(void* thread, Function function,
   });
 }
 
-absl::StatusOr<Code::AnyFunction> Code::untypedEntry(Function function) const {
+absl::StatusOr<Code::AnyFunction> Code::untypedEntry(Function function) const& {
   if (state_->engine->engine->isSimulated()) {
     return absl::FailedPreconditionError("simulated code has no C entry point; use invoke");
   }
@@ -92,7 +92,7 @@ absl::StatusOr<Code::AnyFunction> Code::checkedEntry(Function function, List<Typ
   });
 }
 
-absl::StatusOr<std::span<const uint8_t>> Code::bytes(Function function) const {
+absl::StatusOr<std::span<const uint8_t>> Code::bytes(Function function) const& {
   return reportingMisuse([&]() -> absl::StatusOr<std::span<const uint8_t>> {
     return state_->compiled->code(state_->summary.entryOf(function).id);
   });

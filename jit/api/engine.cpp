@@ -4,6 +4,7 @@
 
 #include "ir/name_table.h"
 #include "jit/api/engine_state.h"
+#include "jit/debug/observers.h"
 
 namespace weir::jit {
 
@@ -45,6 +46,8 @@ absl::StatusOr<Engine> Engine::create(const Model& model, EngineOptions options)
   auto engine = weir::Engine::create(*state->model, options.bindings, *cpu);
   if (!engine.ok()) return engine.status();
   state->engine = *std::move(engine);
+  const absl::Status attached = attachTools(*state->engine, options.gdb, options.perfFolder);
+  if (!attached.ok()) return attached;
   state->engine->setHooks(std::move(options.hooks));
   return Engine(std::move(state));
 }

@@ -6,6 +6,7 @@
 
 #include "backend/cpu_models.h"
 #include "ir/name_table.h"
+#include "jit/elf/object_file.h"
 
 namespace weir::jit {
 namespace {
@@ -19,6 +20,18 @@ absl::StatusOr<PipelineOptions> pipelineFor(const CompileOptions& options) {
                                                               : BarrierMode::Coalesced);
   if (!passes.ok()) return passes.status();
   return PipelineOptions{.passes = *std::move(passes), .verify = options.verify};
+}
+
+using Output = absl::StatusOr<std::string> (*)(weir::Module&, const weir::CompileOptions&,
+                                               backend::Cpu);
+
+absl::StatusOr<std::string> compileWith(Output output, const Module& module, const Target& target,
+                                        const CompileOptions& options) {
+  const absl::StatusOr<backend::Cpu> cpu = cpuFor(target);
+  if (!cpu.ok()) return cpu.status();
+  absl::StatusOr<Compilation> compilation = prepare(*Internals::stateOf(module), options);
+  if (!compilation.ok()) return compilation.status();
+  return output(compilation->module, compilation->options, *cpu);
 }
 
 }  // namespace
@@ -70,11 +83,12 @@ absl::StatusOr<Compilation> prepare(const ModuleState& source, const CompileOpti
 
 absl::StatusOr<std::string> compileToAssembly(const Module& module, const Target& target,
                                               const CompileOptions& options) {
-  const absl::StatusOr<backend::Cpu> cpu = cpuFor(target);
-  if (!cpu.ok()) return cpu.status();
-  absl::StatusOr<Compilation> compilation = prepare(*Internals::stateOf(module), options);
-  if (!compilation.ok()) return compilation.status();
-  return weir::compileToAssembly(compilation->module, compilation->options, *cpu);
+  return compileWith(weir::compileToAssembly, module, target, options);
+}
+
+absl::StatusOr<std::string> compileToObject(const Module& module, const Target& target,
+                                            const CompileOptions& options) {
+  return compileWith(weir::compileToObject, module, target, options);
 }
 
 }  // namespace weir::jit

@@ -41,7 +41,7 @@ void Emitter::repeat(Value count, absl::FunctionRef<void(Value index)> step) {
 
 void Emitter::raise(Value exception) {
   if (tryRange != nullptr) return jump({tryRange->dispatch, {exception}});
-  throwException(exception);
+  throwException(exception, jit::Checks::Off);
 }
 
 void Emitter::raiseNew(std::string_view className) { raise(construct(className)); }

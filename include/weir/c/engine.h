@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weir/c/module.h"
+#include "weir/gdb_interface.h"
 
 typedef struct weir_engine weir_engine;
 typedef struct weir_code weir_code;
@@ -82,6 +83,8 @@ typedef struct weir_engine_options {
   const weir_binding* bindings;
   size_t binding_count;
   weir_hooks hooks;
+  struct weir_gdb_interface gdb;  // weir_gdb(), from <weir/gdb.h>.
+  const char* perf_folder;
 } weir_engine_options;
 
 /// The architectures for which an engine can be made, the host's at 0. NULL past the last.
@@ -96,6 +99,9 @@ WEIR_C_API weir_error* weir_compile_to_assembly(const weir_module* module,
                                                 const weir_target* target,
                                                 const weir_compile_options* options,
                                                 weir_buffer* text);
+WEIR_C_API weir_error* weir_compile_to_object(const weir_module* module, const weir_target* target,
+                                              const weir_compile_options* options,
+                                              weir_buffer* object);
 
 // Externs and globals.
 

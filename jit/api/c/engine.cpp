@@ -64,7 +64,10 @@ weir_error* weir_engine_new(const weir_model* model, const weir_engine_options* 
   return reporting([&] {
     weir_engine*& result = output(engine);
     const weir_engine_options given = orDefault(options);
-    EngineOptions converted{.target = of(given.target), .hooks = of(given.hooks)};
+    EngineOptions converted{.target = of(given.target),
+                            .hooks = of(given.hooks),
+                            .gdb = given.gdb,
+                            .perfFolder = std::string(orEmpty(given.perf_folder))};
     for (const auto& [entry, function] : arrayOf(given.bindings, given.binding_count)) {
       converted.bindings.emplace(stringOf(entry, "the entry of a binding"), function);
     }
@@ -89,6 +92,15 @@ weir_error* weir_compile_to_assembly(const weir_module* module, const weir_targe
     weir_buffer& result = output(text);
     result = bufferOf(
         valueOf(compileToAssembly(moduleOf(module), of(orDefault(target)), optionsOf(options))));
+  });
+}
+
+weir_error* weir_compile_to_object(const weir_module* module, const weir_target* target,
+                                   const weir_compile_options* options, weir_buffer* object) {
+  return reporting([&] {
+    weir_buffer& result = output(object);
+    result = bufferOf(
+        valueOf(compileToObject(moduleOf(module), of(orDefault(target)), optionsOf(options))));
   });
 }
 
@@ -167,7 +179,7 @@ weir_function weir_code_find(const weir_code* code, const char* name) {
 
 weir_statistics weir_code_statistics(const weir_code* code) {
   if (code == nullptr) return {};
-  const Statistics& all = code->code.statistics();
+  const Statistics all = code->code.statistics();
   const BarrierCounts barriers = all.barriers.value_or(BarrierCounts());
   return {all.functions,   all.codeSize,       all.hotCodeSize,     barriers.inserted,
           barriers.elided, barriers.coalesced, barriers.sharedTests};

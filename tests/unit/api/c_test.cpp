@@ -1,9 +1,12 @@
 // The C API: that it builds what it is told, passes data both ways, and takes NULL.
 #include <array>
-#include <memory>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <tuple>
 
 #include "tests/unit/api/fixture.h"
+#include "weir/gdb.h"
 #include "weir/weir_c.h"
 
 namespace weir::jit {
@@ -292,6 +295,37 @@ TEST_F(CApi, EntersCodeAndCountsBarriers) {
   weir_unlinked_code_free(unlinked);
 }
 
+// This goes through the C++ options of the same names.
+TEST_F(CApi, NamesCodeForGdbAndPerf) {
+  std::string folder = testing::TempDir() + "weir-api-XXXXXX";
+  ASSERT_NE(mkdtemp(folder.data()), nullptr);
+  const weir_engine_options options{.gdb = weir_gdb(), .perf_folder = folder.c_str()};
+  compile("func @well_known() {\n return\n}", &options);
+  const weir_gdb_entry* newest = options.gdb.descriptor->first;
+  ASSERT_NE(newest, nullptr);
+  EXPECT_THAT(std::string(newest->object, newest->object_size), HasSubstr("well_known"));
+  std::ostringstream dump;
+  dump << std::ifstream(std::filesystem::directory_iterator(folder)->path()).rdbuf();
+  EXPECT_THAT(dump.str(), HasSubstr("well_known"));
+
+  std::filesystem::remove_all(folder);
+  weir_engine* second = nullptr;
+  EXPECT_THAT(messageOf(weir_engine_new(model, &options, &second)), HasSubstr("cannot write"));
+}
+
+TEST_F(CApi, WritesAssemblyAndObjects) {
+  compile("func @well_known() {\n return\n}");
+  weir_buffer text;
+  weir_buffer object;
+  must(weir_compile_to_assembly(module, nullptr, nullptr, &text));
+  must(weir_compile_to_object(module, nullptr, nullptr, &object));
+  EXPECT_THAT(text.data, HasSubstr("ret"));
+  EXPECT_THAT(std::string(object.data, object.size), HasSubstr("well_known"));
+  weir_buffer_free(&text);
+  weir_buffer_free(&object);
+  EXPECT_EQ(object.data, nullptr);
+}
+
 /// Calls a function with zero for every argument, and expects an error or a zero.
 template <typename Result, typename... Parameters>
 void expectRefusal(Result (*function)(Parameters...)) {
@@ -317,14 +351,14 @@ TEST_F(CApi, TakesNullForEverything) {
       weir_gc_test, weir_gc_call, weir_call, weir_call_extern, weir_call_indirect, weir_guard,
       weir_jump, weir_branch, weir_switch, weir_return, weir_return_void, weir_exit, weir_throw,
       weir_unreachable, weir_engine_new, weir_engine_free, weir_compile, weir_compile_to_assembly,
-      weir_bind, weir_bind_code, weir_unbind, weir_extern_address, weir_global_storage,
-      weir_release, weir_visit_frame_roots, weir_visit_global_roots, weir_backtrace,
-      weir_position_at, weir_code_free, weir_code_find, weir_code_statistics, weir_invoke,
-      weir_code_entry, weir_code_bytes, weir_model_plain, weir_model_preset, weir_model_parse,
-      weir_model_free, weir_module_new, weir_module_parse, weir_module_free, weir_module_status,
-      weir_module_print, weir_add_struct, weir_field_of, weir_layout_of, weir_add_function,
-      weir_add_extern, weir_add_global, weir_find_struct, weir_find_function, weir_find_extern,
-      weir_find_global, weir_module_functions, weir_optimize, weir_schedule,
+      weir_compile_to_object, weir_bind, weir_bind_code, weir_unbind, weir_extern_address,
+      weir_global_storage, weir_release, weir_visit_frame_roots, weir_visit_global_roots,
+      weir_backtrace, weir_position_at, weir_code_free, weir_code_find, weir_code_statistics,
+      weir_invoke, weir_code_entry, weir_code_bytes, weir_model_plain, weir_model_preset,
+      weir_model_parse, weir_model_free, weir_module_new, weir_module_parse, weir_module_free,
+      weir_module_status, weir_module_print, weir_add_struct, weir_field_of, weir_layout_of,
+      weir_add_function, weir_add_extern, weir_add_global, weir_find_struct, weir_find_function,
+      weir_find_extern, weir_find_global, weir_module_functions, weir_optimize, weir_schedule,
       weir_scheduled_function_free, weir_error_free, weir_buffer_free, weir_stack_map_at,
       weir_compile_unlinked, weir_unlinked_code_free, weir_link);
   EXPECT_EQ(weir_type_name(200), nullptr);

@@ -1,5 +1,6 @@
 // What a module gives besides code in an engine's memory.
 #include <bit>
+#include <elf.h>
 #include <sys/mman.h>
 
 #include "tests/unit/api/fixture.h"
@@ -103,6 +104,16 @@ TEST_P(Output, IsAssemblyWithNoEngine) {
   const Module stores = must(Module::parse(must(Model::preset({})), kStores));
   EXPECT_THAT(must(compileToAssembly(stores, {GetParam()})),
               HasSubstr(GetParam() == "x86_64" ? "r15" : "x28"));
+}
+
+TEST_P(Output, IsAnObjectFile) {
+  const Module stores = must(Module::parse(must(Model::preset({})), kStores));
+  const std::string object = must(compileToObject(stores, {GetParam()}));
+  Elf64_Ehdr header{};
+  object.copy(reinterpret_cast<char*>(&header), sizeof header);
+  EXPECT_EQ(header.e_type, ET_REL);
+  EXPECT_EQ(header.e_machine, GetParam() == "x86_64" ? EM_X86_64 : EM_AARCH64);
+  EXPECT_THAT(object, HasSubstr("weir_stack_maps"));
 }
 
 int64_t negate(int64_t x) { return -x; }
