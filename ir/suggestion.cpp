@@ -8,14 +8,15 @@
 namespace weir {
 namespace {
 
-// Comparing takes quadratic time, and nobody types a longer name by hand.
-constexpr size_t kLongestTyped = 128;
+// Comparing takes quadratic time, and an error must come quickly among any number of long names.
+constexpr size_t kMostWork = size_t{1} << 24;
 constexpr size_t kMostEdits = 3;
 
 }  // namespace
 
 void Suggestion::consider(std::string_view candidate) {
-  if (written_.size() > kLongestTyped || candidate == written_) return;
+  work_ += written_.size() * candidate.size();
+  if (work_ > kMostWork || candidate == written_) return;
   const auto most = static_cast<unsigned>(std::min(written_.size() / 3, kMostEdits));
   unsigned distance =
       llvm::StringRef(written_).edit_distance_insensitive(candidate, true, most + 2);

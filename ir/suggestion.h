@@ -19,6 +19,7 @@ class Suggestion {
   std::string_view written_;
   std::string_view best_;
   unsigned distance_ = ~0U;
+  size_t work_ = 0;
 };
 
 template <typename Names>

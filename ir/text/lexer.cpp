@@ -26,19 +26,35 @@ class Lexer {
     if (source_.size() > limits::kFileBytes) {
       failPastLimit(source_.substr(0, 0), limits::kFileBytes, "bytes in this file");
     }
-    tokens_.reserve(std::min((source_.size() / 4) + 1, limits::kTokens / 4));
+    // A file that may have too many tokens is refused before they take any memory.
+    const bool mayBeTooMany = source_.size() >= limits::kTokens;
+    tokens_.reserve(mayBeTooMany ? Lexer(*this).count() : (source_.size() / 4) + 1);
+    scanAll();
+  }
+
+ private:
+  size_t count() {
+    onlyCounts_ = true;
+    scanAll();
+    tokens_.clear();
+    return count_;
+  }
+
+  void scanAll() {
     while (at_ < source_.size()) scan();
     endLine(at_);
     expectAllClosed();
     add(TokenKind::End, at_);
   }
 
- private:
   char current() const { return at_ < source_.size() ? source_[at_] : '\0'; }
   bool atLineEnd() const { return at_ == source_.size() || current() == '\n' || current() == '\r'; }
   void add(TokenKind kind, size_t start, bool hasQuotes = false) {
     const std::string_view text(source_.data() + start, at_ - start);
-    if (tokens_.size() == limits::kTokens) failPastLimit(text, limits::kTokens, "tokens");
+    if (onlyCounts_) {
+      if (++count_ > limits::kTokens) failPastLimit(text, limits::kTokens, "tokens");
+      tokens_.clear();
+    }
     tokens_.push_back({text, line_, kind, hasQuotes});
   }
   [[noreturn]] void failAt(size_t position, std::string message) const {
@@ -174,6 +190,8 @@ class Lexer {
   std::string_view source_;
   bool hasConstants_;
   std::vector<Token>& tokens_;
+  bool onlyCounts_ = false;  // Then only the last token is kept.
+  size_t count_ = 0;
   size_t at_ = 0;
   size_t lineStart_ = 0;
   uint32_t line_ = 1;

@@ -269,6 +269,8 @@ TEST_F(Diagnostics, Limits) {
       std::string(
           parseModule(*model, std::string(limits::kFileBytes + 1, '\n')).status().message()),
       testing::HasSubstr("limit of 134217728 bytes in this file"));
+  const std::string commas = repeated(std::string(1023, ',') + "\n", limits::kTokens / 1024);
+  inFile(commas + "`,", "limit of 33554432 tokens");
   const std::string parameters = repeated("%p{0}: i32, ", Function::kMostParameters - 1);
   EXPECT_TRUE(parseModule(*model, "func @f(" + parameters + "%x: i32) { return }").ok());
   inFile("func @f(" + parameters + "%x: i32, `%y: i32) { return }", "limit of 255 items");
