@@ -108,7 +108,9 @@ absl::StatusOr<SymbolHandle> Engine::symbol(std::string_view name) {
 }
 
 absl::StatusOr<SymbolHandle> Engine::declare(const Symbol& declaration) {
-  return core_->symbols.declare(declaration);
+  const auto symbols = core_->symbols.declare({&declaration, 1});
+  if (!symbols.ok()) return symbols.status();
+  return symbols->front();
 }
 
 size_t Engine::visitRoots(void* thread, const RootVisitor& visitor) const {

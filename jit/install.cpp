@@ -114,12 +114,9 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::link(RelocatableModule m
 absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::install(RelocatableModule& module,
                                                                 std::optional<OwnMemory> own) {
   auto parts = std::make_unique<CompiledModule::Parts>();
-  parts->symbols.reserve(module.symbols.size());
-  for (const Symbol& declaration : module.symbols) {
-    absl::StatusOr<SymbolHandle> symbol = declare(declaration);
-    if (!symbol.ok()) return symbol.status();
-    parts->symbols.push_back(*std::move(symbol));
-  }
+  auto symbols = core_->symbols.declare(module.symbols);
+  if (!symbols.ok()) return symbols.status();
+  parts->symbols = *std::move(symbols);
   const Linker linker = layOut(module, own ? Linker::Far::AllButFunctions : Linker::Far::Host);
   const auto addressOf = [&](backend::Symbol symbol, uintptr_t start) {
     if (symbol.kind == SymbolKind::Function) return start + linker.offsetOf(symbol.index);

@@ -123,15 +123,20 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
     rebind({});
   }
 
-  absl::Status declare(const Symbol& symbol) {
-    const std::scoped_lock lock(table_.mutex_);
+  // These three are called under the lock.
+
+  absl::Status checkDeclaration(const Symbol& symbol) const {
     if (declaration_) {
       if (agree(symbol, *declaration_)) return absl::OkStatus();
       return absl::InvalidArgumentError(fmt::format("@{} is declared as {}, but is already {}",
                                                     name_, describe(symbol),
                                                     describe(*declaration_)));
     }
-    if (absl::Status status = checkFit(symbol, binding_); !status.ok()) return status;
+    return checkFit(symbol, binding_);
+  }
+
+  void declare(const Symbol& symbol) {
+    if (declaration_) return;
     declaration_ = symbol;
     if (symbol.kind != Symbol::Kind::Function && symbol.type == Type::Ref) {
       table_.roots_.insert(storage());
@@ -140,10 +145,9 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
     for (const Type type : symbol.parameterTypes) places.next(type);
     slot_.cell->stackWords = places.stackSlots();
     rebind(binding_);
-    return absl::OkStatus();
   }
 
-  /// Under the lock. A caller that has read the old entry may still read `hostFunction`, so that
+  /// A caller that has read the old entry may still read `hostFunction`, so that
   /// only ever changes to another C function.
   void rebind(Binding binding) {
     if (binding_.module != nullptr) table_.boundToCode_.erase({binding_.module, this});
@@ -217,13 +221,22 @@ absl::StatusOr<SymbolHandle> SymbolTable::find(std::string_view name) {
   return SymbolHandle(std::move(entry));
 }
 
-absl::StatusOr<SymbolHandle> SymbolTable::declare(const Symbol& declaration) {
-  absl::StatusOr<SymbolHandle> symbol = find(declaration.name);
-  if (!symbol.ok()) return symbol;
-  if (absl::Status status = static_cast<Entry&>(**symbol).declare(declaration); !status.ok()) {
-    return status;
+absl::StatusOr<std::vector<SymbolHandle>> SymbolTable::declare(std::span<const Symbol> symbols) {
+  std::vector<SymbolHandle> handles;  // Outlives the lock, which freeing a symbol takes.
+  if (symbols.empty()) return handles;
+  handles.reserve(symbols.size());
+  for (const Symbol& symbol : symbols) {
+    absl::StatusOr<SymbolHandle> handle = find(symbol.name);
+    if (!handle.ok()) return handle.status();
+    handles.push_back(*std::move(handle));
   }
-  return symbol;
+  const auto entry = [&](size_t i) -> Entry& { return static_cast<Entry&>(*handles[i]); };
+  const std::scoped_lock lock(mutex_);
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    if (absl::Status status = entry(i).checkDeclaration(symbols[i]); !status.ok()) return status;
+  }
+  for (size_t i = 0; i < symbols.size(); ++i) entry(i).declare(symbols[i]);
+  return handles;
 }
 
 void SymbolTable::unbindAllFrom(const CompiledModule& module) {

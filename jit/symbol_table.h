@@ -23,7 +23,8 @@ class SymbolTable {
   explicit SymbolTable(EngineCore& engine) : engine_(engine) {}
 
   absl::StatusOr<SymbolHandle> find(std::string_view name);
-  absl::StatusOr<SymbolHandle> declare(const Symbol& declaration);
+  /// All of them or none. Their names are distinct.
+  absl::StatusOr<std::vector<SymbolHandle>> declare(std::span<const Symbol> symbols);
   void unbindAllFrom(const CompiledModule& module);
   void visitGlobals(const RootVisitor& visitor);
 

@@ -16,7 +16,7 @@ class Patcher : public a64::Assembler {
   Patcher(uint8_t* start, size_t size) : a64::Assembler(start, size) { SetAllowAssembler(true); }
   Patcher(const Patcher&) = delete;
   Patcher& operator=(const Patcher&) = delete;
-  ~Patcher() { FinalizeCode(); }
+  ~Patcher() override { FinalizeCode(); }
 };
 
 }  // namespace

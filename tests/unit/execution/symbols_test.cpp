@@ -136,6 +136,10 @@ TEST_P(Symbols, MustAgreeAcrossModules) {
   EXPECT_THAT(errorIn("global @g: i32"), HasSubstr("as a global of type i32"));
   EXPECT_THAT(errorIn("global @v: ref"), HasSubstr("already a global of type i64"));
   EXPECT_EQ(errorIn("global @v: i64 const\nextern @g(i64, ref) -> i32"), "");
+
+  const SharedSymbol& early = hold("early");
+  EXPECT_THAT(errorIn("extern @early()\nglobal @v: ref"), HasSubstr("@v is declared"));
+  EXPECT_FALSE(early.declaration());
 }
 
 TEST_P(Symbols, RefuseABindingThatDoesNotFit) {
