@@ -52,9 +52,9 @@ std::string FunctionGenerator::declareChecksum(const Callee& checksum) {
          declareAddress(checksum.name);
 }
 
-std::optional<Callee> FunctionGenerator::affordableCallee() {
-  if (plan_.callees.empty()) return std::nullopt;
-  Callee callee = random().among(plan_.callees);
+std::optional<Callee> FunctionGenerator::affordableCallee(const std::vector<Callee>& callees) {
+  if (callees.empty()) return std::nullopt;
+  Callee callee = random().among(callees);
   if (!affords(callee.cost) || (callee.mayTrap && !self_->mayTrap)) return std::nullopt;
   state_.cost += repeats_ * callee.cost;
   return callee;
@@ -153,7 +153,7 @@ void FunctionGenerator::call() {
     ++state_.selfCalls;
     when(out_.compute("cmp.gt", {"%depth", "0"}),
          [&] { callWith(*self_, out_.compute("sub", {"%depth", "1"})); });
-  } else if (const std::optional<Callee> callee = affordableCallee()) {
+  } else if (const std::optional<Callee> callee = affordableCallee(plan_.callees)) {
     callWith(*callee, fmt::to_string(random().between(0, kMostDepth)));
   }
 }
@@ -219,7 +219,8 @@ void FunctionGenerator::guard() {
   constexpr size_t kMostGuards = 4;
   if (!mayExit() || resumers_.size() >= kMostGuards) return;
   const bool isRare = self_->name == "body" || repeats_ > 1;
-  const Operand bits = out_.compute("and", {state_.hash, isRare ? "0x1f00" : "0x300"});
+  const Operand bits =
+      out_.compute("and", {state_.hash, isRare ? "0x1f00" : random().among({"0x100", "0x300"})});
   const Operand holds = out_.compute("cmp.ne", {bits, "256"});
   const std::vector<Value> scope = state_.scope;  // A use in an exit hardly counts as one.
   const Operands values = newFrame(std::nullopt);
@@ -229,8 +230,9 @@ void FunctionGenerator::guard() {
 
 // All that follows the call is its frame's resumer, so inlining cannot change the result.
 bool FunctionGenerator::finishWithState() {
-  if (std::ranges::none_of(plan_.callees, &Callee::hasExits)) return false;
-  const std::optional<Callee> callee = affordableCallee();
+  std::vector<Callee> exiting;
+  std::ranges::copy_if(plan_.callees, std::back_inserter(exiting), &Callee::hasExits);
+  const std::optional<Callee> callee = affordableCallee(exiting);
   if (!callee) return false;
   const Operands arguments = argumentsFor(*callee, "1");
   absorbUnused(0);

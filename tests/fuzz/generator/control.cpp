@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <limits>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 #include <llvm/Support/SaveAndRestore.h>
@@ -117,7 +118,9 @@ void FunctionGenerator::multiway() {
   }
   const Merge merge = newMerge("join", 2);
   const std::string direct = edgeTo(merge, state_.scope.size());
+  const Operand hash = std::exchange(state_.hash, out_.compute("add", {state_.hash, "1"}));
   const std::string other = edgeTo(merge, state_.scope.size());
+  state_.hash = hash;
   Operands arms;
   Operands targets = {direct, other};
   const auto anyTarget = [&] {
@@ -135,7 +138,10 @@ void FunctionGenerator::multiway() {
   }
   out_.emit("switch", operands);
   for (const std::string& label : arms) {
-    arm(label, merge, [this] { statements(random().between(1, 6)); });
+    arm(label, merge, [this] {
+      absorb(kI64, fmt::to_string(random().between(2, 99)));
+      statements(random().between(0, 6));
+    });
   }
   enter(merge);
 }

@@ -74,6 +74,8 @@ std::string FunctionGenerator::function(Callee& self, int size) {
   }
   out_.open(fmt::format("@{}{}{}{}", applied(self.name, parameters), arrowTo(self.result),
                         self.attribute.empty() ? "" : " ", self.attribute));
+  // The host is below such a function, perhaps with references of its own that must then move.
+  if (!self.mayTrap && random().percent(60)) safepoint();
   // Values live for a stretch of a long function, not for all of it.
   while (out_.instructionCount() < size) {
     const size_t start = state_.scope.size();

@@ -147,7 +147,7 @@ class FunctionGenerator {
   void pressure();
 
   // calls.cpp
-  std::optional<Callee> affordableCallee();
+  std::optional<Callee> affordableCallee(const std::vector<Callee>& callees);
   Operands argumentsFor(const Callee& callee, const Operand& depth);
   std::string anyRouteTo(const Callee& callee, Operands arguments);
   std::string callThrough(const Operand& target, const Callee& callee, Operands arguments,

@@ -69,7 +69,7 @@ Callee makeCallee(std::string name, const Plan& plan, Random& random) {
   for (Kind& kind : callee.parameters) kind = anyParameter(plan, random);
   callee.result = random.percent(80) ? std::optional(anyParameter(plan, random)) : std::nullopt;
   callee.isRecursive = random.percent(25);
-  callee.attribute = random.among({"", "", "noinline", "noinline", "inline", "private"});
+  callee.attribute = random.among({"", "", "noinline", "noinline", "inline", "inline", "private"});
   callee.mayTrap = random.percent(50);
   return callee;
 }

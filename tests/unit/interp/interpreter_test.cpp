@@ -46,6 +46,8 @@ class Machine : preset::Thread {
   absl::StatusOr<Outcome> call(const std::vector<uint64_t>& arguments = {}) {
     return interpreter_.call(FunctionId{0}, arguments);
   }
+  Environment& environment() { return environment_; }
+  void collect() { poll(static_cast<preset::Thread*>(this), 0, 0, 0); }
   void setMarking() {
     state = kMarking;
     flags[std::countr_zero(kMarking)] = 1;
@@ -291,6 +293,64 @@ TEST(Interpreter, AsksTheMonitorAboutEachAccessButALength) {
                     "%o = new Box\nstore Box.link %o, %a",
                     &monitor),
             "@f, line 6: this access uses a stale reference");
+}
+
+uint64_t idOf(const uint64_t* box) { return box[1]; }
+uint64_t twiceIdOf(const uint64_t* box) { return 2 * box[1]; }
+
+TEST(Interpreter, AnExternIsBoundLateWhileItsArgumentsMoveAndIsRebound) {
+  Machine machine(R"(extern @read(ref) -> i64
+func @f() -> i64 stage(polled) {
+  %box = new Box
+  store Box.id %box, 1
+  %id = call @read(%box)
+  return %id
+})");
+  EXPECT_EQ(must(machine.call()).trap.value_or(Trap{}).kind, TrapKind::Unbound);
+  machine.copiesRoots = true;
+  machine.environment().hooks.onUnbound = [&](void* /*thread*/, std::string_view name) {
+    EXPECT_EQ(name, "read");
+    machine.collect();
+    machine.environment().bind(SymbolId{0}, std::bit_cast<const void*>(&idOf));
+  };
+  EXPECT_EQ(must(machine.call()).bits, 101U);
+  machine.environment().bind(SymbolId{0}, std::bit_cast<const void*>(&twiceIdOf));
+  EXPECT_EQ(must(machine.call()).bits, 2U);
+}
+
+TEST(Interpreter, TheTrapHookSeesOnlyTheCatchingFrameAndMayDecline) {
+  Machine machine(R"(func @f() -> i64 stage(polled) {
+  %kept = new Box
+  store Box.id %kept, 1
+  call @g(null), catches
+  %exception = caught
+  %id = load Box.id %kept
+  return %id
+}
+func @g(%nothing: ref) stage(polled) {
+  %lost = new Box
+  store Box.id %lost, 2
+  store Box.link %nothing, %lost
+  store Box.id %lost, 3
+  return
+})");
+  uint64_t exception = 0;
+  machine.environment().hooks.onTrap = [&](void* /*thread*/, Trap trap) {
+    EXPECT_EQ(trap.line, 12U);
+    machine.collect();
+    return exception;
+  };
+  EXPECT_EQ(must(machine.call()).trap.value_or(Trap{TrapKind::Type, 0}).kind, TrapKind::Null);
+  exception = 8;
+  EXPECT_EQ(must(machine.call()).bits, 1U);
+  EXPECT_THAT(machine.rootsAtPolls, ElementsAre(ElementsAre(1), ElementsAre(1)));
+}
+
+TEST(Interpreter, AJumpTableChecksItsIndex) {
+  Machine machine("func @f(%i: i32) stage(expanded) {\njump_table %i, [a, a]\na:\nreturn\n}");
+  EXPECT_TRUE(machine.call({1}).ok());
+  EXPECT_THAT(machine.call({2}).status().ToString(), HasSubstr("has no entry 2"));
+  EXPECT_THAT(machine.call({~0U}).status().ToString(), HasSubstr("has no entry -1"));
 }
 
 }  // namespace
