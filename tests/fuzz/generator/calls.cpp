@@ -83,7 +83,8 @@ std::string FunctionGenerator::anyRouteTo(const Callee& callee, Operands argumen
   std::string name = callee.name;
   if (!plan_.isAdversarial() || random().percent(40)) return "call @" + applied(name, arguments);
   std::vector<Kind> kinds = allParametersOf(callee);
-  if (!callee.isPrivate() && !callee.mayTrap && random().percent(70)) {
+  // An exception that passes through C counts as thrown by the call.
+  if (!callee.isPrivate() && !callee.mayTrap && mayLeave_ && random().percent(70)) {
     name = "weir_callback_" + name;
     arguments.insert(arguments.begin(), out_.compute("thread"));
     kinds = withThread(kinds);
