@@ -96,7 +96,7 @@ struct SharedFlags::Flags {
   Text cpu{"cpu", cl::desc("a processor, and features to add or drop"),
            cl::value_desc("name,+a,-b"), cl::sub(scopes.compiling), compiler};
   Flag verify{"verify", cl::desc("check each pass, the barriers and the registers"),
-              cl::sub(scopes.always), compiler};
+              cl::sub(scopes.verifying), compiler};
 
   Choice<preset::Collector> gc{"gc", preset::kCollectorNames, cl::desc("default: shenandoah"),
                                cl::sub(scopes.always), collector};

@@ -31,6 +31,7 @@ struct FlagScopes {
   Commands compiling = always;  // Passes and targets.
   Commands executing = always;  // The heap's size and its phase.
   Commands running = always;    // Stress and logs.
+  Commands verifying = always;
 };
 
 /// Declares the options while it lives, for llvm::cl::ParseCommandLineOptions.

@@ -155,7 +155,7 @@ class CommandLine {
   cl::SubCommandGroup unlessBench_{&cl::SubCommand::getTopLevel(), &run_};
   cl::SubCommandGroup executing_{&run_, &bench_};
 
-  tools::SharedFlags shared_{{always_, unlessBench_, executing_, {&run_}}};
+  tools::SharedFlags shared_{{always_, unlessBench_, executing_, {&run_}, compiling_}};
   cl::OptionCategory& compiler_ = shared_.compiler;
   cl::OptionCategory output_{"Output"};
   cl::OptionCategory running_{"Running"};

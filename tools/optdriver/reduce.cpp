@@ -69,7 +69,8 @@ class Probe {
     const absl::StatusOr<std::string> output = readInput(log);
     if (!output.ok()) return output.status();
     if (output->find(options_.match) == std::string::npos) return "";
-    return code >= 0 ? fmt::format("exit status {}", code) : ending;
+    return code >= 0 ? fmt::format("exit status {}", code)
+                     : llvm::StringRef(ending).rtrim(": ").str();
   }
 
  private:
