@@ -8,7 +8,6 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-# With two copies of LLVM's Support that can see each other, a process dies as it starts.
 add_library(beside_llvm_main OBJECT beside_llvm.cpp)
 target_include_directories(beside_llvm_main SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 weir_configure(beside_llvm_main)

@@ -1,5 +1,6 @@
 // Uses Weir and the whole of LLVM in one process.
 #include <cstdio>
+#include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
 #include <string_view>
@@ -18,6 +19,13 @@ bool llvmWorks() {
   LLVMDisposeMessage(text);
   LLVMDisposeModule(module);
   return isThere;
+}
+
+// Both have this function. If Weir's copy stood in for LLVM's, only the same version would work.
+bool llvmKeepsItsOwnSupport() {
+  Dl_info place{};
+  return dladdr(dlsym(RTLD_DEFAULT, "_ZN4llvm13StringMapImpl11RehashTableEj"), &place) != 0 &&
+         std::string_view(place.dli_fname).find("libLLVM") != std::string_view::npos;
 }
 
 bool succeeds(weir_error* error) {
@@ -52,4 +60,4 @@ bool weirWorks() {
 
 }  // namespace
 
-int main() { return llvmWorks() && weirWorks() && llvmWorks() ? 0 : 1; }
+int main() { return llvmKeepsItsOwnSupport() && weirWorks() && llvmWorks() ? 0 : 1; }
