@@ -76,7 +76,11 @@ FieldId ModuleState::idOf(Field field) const {
 }
 
 FunctionId ModuleState::idOf(Function function) const {
-  return checkedId<FunctionId>(function, owner, module.functions().size(), "function");
+  const auto id = checkedId<FunctionId>(function, owner, module.functions().size(), "function");
+  if (module[id].isDropped) {
+    throw Misuse{fmt::format("@{} is private, and was dropped by inlining", module[id].name())};
+  }
+  return id;
 }
 
 SymbolId ModuleState::idOf(Extern function) const {

@@ -63,10 +63,12 @@ TEST(Load, MemoryStaysFlatOver100000Functions) {
   const Footprint before;
   for (int i = 0; i < 100000; ++i) useOnce(engine, kWarmUp + i);
   const Footprint after;
-  ASSERT_GT(before.resident, 0);
   EXPECT_LT(after.heap - before.heap, 64 << 10);
+#ifndef WEIR_EMULATED_HOST  // The process would be the emulator, with its cache of translations.
+  EXPECT_GT(before.resident, 0);
   EXPECT_LT(after.resident - before.resident, 1 << 20);
   EXPECT_LT(after.mapped - before.mapped, 1 << 20);
+#endif
 }
 
 uint64_t neverRuns(void*, uint64_t, uint64_t, uint64_t) { std::abort(); }

@@ -48,6 +48,16 @@ TEST(MiddleEnd, StopsAtEachStageAndLeavesTheOriginal) {
   EXPECT_FALSE(module.optimize(static_cast<Stage>(9)).ok());
 }
 
+TEST(MiddleEnd, RefusesAFunctionThatItDropped) {
+  const Module source = must(Module::parse(
+      Model(), "func @f() private {\n return\n}\nfunc @main() {\n call @f()\n return\n}"));
+  Module optimized = must(source.optimize());
+  EXPECT_THAT(optimized.functions(), testing::ElementsAre(source.findFunction("main")));
+  Builder b(optimized, optimized.addFunction("g", {}));
+  b.call(source.findFunction("f"));
+  EXPECT_THAT(messageOf(b.status()), HasSubstr("@f is private, and was dropped"));
+}
+
 /// A back end of a few lines, which sees only the schedule.
 int64_t evaluate(const ScheduledFunction& function, std::vector<int64_t> arguments) {
   std::vector<std::optional<int64_t>> values(function.nodes.size());
