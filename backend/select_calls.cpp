@@ -106,7 +106,7 @@ void Selector::selectExit(NodeId id) {
   emitted->isSafepoint = true;
   ExitDescription& exit = machine_.exits.emplace_back();
   exit.values.reserve(inputs(id).size());
-  llvm::SmallDenseMap<uint32_t, uint32_t, 16> operandOf;
+  llvm::DenseMap<uint32_t, uint32_t> operandOf(node(id).inputCount);
   for (const FrameState& frame : framesIn(function_, inputs(id))) {
     exit.frames.push_back({frame.id, static_cast<uint32_t>(frame.values.size())});
     for (const NodeId input : frame.values) {
