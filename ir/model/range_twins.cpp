@@ -17,7 +17,7 @@ namespace {
 std::string twinName(const Barrier& slot) { return slot.name + "_range"; }
 
 bool areTwins(const Barrier& slot, const Barrier& range) {
-  return rulesOf(slot.site).rangeSite == range.site &&
+  return rangeSiteOf(slot.site) == range.site &&
          (range.kind == slot.kind || range.name == twinName(slot));
 }
 
@@ -97,7 +97,7 @@ void completeRangeTwins(GcModel& model) {
                   "it is the twin of no barrier on single slots; give it the kind of one, or that "
                   "one's name followed by '_range'"};
     }
-    const std::optional<BarrierSite> site = rulesOf(barrier.site).rangeSite;
+    const std::optional<BarrierSite> site = rangeSiteOf(barrier.site);
     if (!site) continue;
     const auto twin = llvm::find_if(model.barriers,
                                     [&](const Barrier& range) { return areTwins(barrier, range); });

@@ -30,8 +30,6 @@ struct SiteRules {
   BodySignature signature;
   /// Those that the elision pass applies there, and the checker can prove.
   std::vector<Elision> elisions{};
-  /// Where fills and copies do the work of this site.
-  std::optional<BarrierSite> rangeSite{};
 };
 
 inline SiteRules rulesOf(BarrierSite site) {
@@ -41,16 +39,25 @@ inline SiteRules rulesOf(BarrierSite site) {
   switch (site) {
     case ReadObject:
     case WrittenObject: return {{{Ref}, Ref}, {FreshObject, Null, KeepFirst}};
-    case StoredRef: return {{{Ref}, Ref}, {FreshObject, Null, KeepFirst}, BeforeRangeLoad};
-    case BeforeRefStore:
-      return {{{Ref, I64}}, {FreshObject, KeepFirst, CoversObject}, BeforeRangeStore};
-    case AfterRefStore:
-      return {{{Ref, I64, Ref}}, {FreshObject, Null, KeepLast, CoversObject}, AfterRangeStore};
-    case LoadedRef: return {{{Ref, Ref, I64}, Ref}, {NullTest}, BeforeRangeLoad};
+    case StoredRef: return {{{Ref}, Ref}, {FreshObject, Null, KeepFirst}};
+    case BeforeRefStore: return {{{Ref, I64}}, {FreshObject, KeepFirst, CoversObject}};
+    case AfterRefStore: return {{{Ref, I64, Ref}}, {FreshObject, Null, KeepLast, CoversObject}};
+    case LoadedRef: return {{{Ref, Ref, I64}, Ref}, {NullTest}};
     case LoadedWeakRef: return {{{Ref, Ref, I64}, Ref}};
     case RefCas: return {{{Bool, Ref, I64, Ref, Ref}, Bool}};
     case RefComparison: return {{{Bool, Ref, Ref}, Bool}};
     default: return {{{Ref, I64, I64}}, {FreshObject}};
+  }
+}
+
+/// Where fills and copies do the work of a site.
+constexpr std::optional<BarrierSite> rangeSiteOf(BarrierSite site) {
+  switch (site) {
+    case BarrierSite::StoredRef:
+    case BarrierSite::LoadedRef: return BarrierSite::BeforeRangeLoad;
+    case BarrierSite::BeforeRefStore: return BarrierSite::BeforeRangeStore;
+    case BarrierSite::AfterRefStore: return BarrierSite::AfterRangeStore;
+    default: return std::nullopt;
   }
 }
 
