@@ -38,12 +38,15 @@ weir_library(weir_passes
     simplify/divide_by_constant.cpp
     simplify/fold_nodes.cpp
     simplify/inline_calls.cpp
+    simplify/join_back_edges.cpp
     simplify/known_memory.cpp
     simplify/mark_leaf_calls.cpp
     simplify/remove_dead_code.cpp
     simplify/remove_redundant_phis.cpp
+    simplify/replace_scalars.cpp
     simplify/simplify.cpp
     simplify/split_checks.cpp
+    simplify/thread_jumps.cpp
   DEPENDS weir_check weir_ir)
 
 add_subdirectory(check)

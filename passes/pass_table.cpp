@@ -18,6 +18,7 @@
 #include "passes/ranges/skip_zeroing.h"
 #include "passes/simplify/inline_calls.h"
 #include "passes/simplify/mark_leaf_calls.h"
+#include "passes/simplify/replace_scalars.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_checks.h"
 
@@ -40,6 +41,8 @@ constexpr std::array kPasses = {
          silent<splitChecks>},
     Pass{"simplify", "peepholes, value numbering, load forwarding, redundant checks and dead code",
          silent<simplify>},
+    Pass{"scalars", "keep the fields of an object that seldom escapes in values",
+         silent<replaceScalars>},
     Pass{"loops", "hoist, make fills, remove range checks, unroll and strip-mine",
          silent<optimizeLoops>},
     Pass{"zeroing", "skip the zeroing of an array that is overwritten at once",

@@ -10,6 +10,7 @@ namespace weir {
 namespace {
 
 constexpr double kLoopExitProbability = 1.0 / 16;
+constexpr double kBailOutProbability = 1e-3;  // Of a throw or a side exit.
 constexpr double kMostTrips = 1e4;
 // Loops with more levels inside get the default trip count, which keeps deep nests linear.
 constexpr uint32_t kTallestMeasuredLoop = 4;
@@ -42,12 +43,18 @@ class Estimator {
              !loops_.contains(loop, function_[region].successors[successor].region);
     };
     branch.variant &= static_cast<uint8_t>(~Node::kLeavesLoop);
-    if (leaves(0) != leaves(1)) branch.variant |= Node::kLeavesLoop;
+    const auto bailsOut = [&](size_t successor) {
+      const Op last = function_[function_[function_[region].successors[successor].region].last].op;
+      return leavesFunction(last) && last != Op::Return;
+    };
+    if (leaves(0) != leaves(1) && !bailsOut(leaves(0) ? 0 : 1)) branch.variant |= Node::kLeavesLoop;
     if (branch.hasStatedProbability()) return;
     const Op condition = function_[branch.in[0]].op;
     double probability = 0.5;
     if (condition == Op::GcFlag || condition == Op::GcTest) {
       probability = kActiveProbability;
+    } else if (bailsOut(0) != bailsOut(1)) {
+      probability = bailsOut(0) ? kBailOutProbability : 1 - kBailOutProbability;
     } else if (branch.leavesLoop()) {
       probability = leaves(0) ? kLoopExitProbability : 1 - kLoopExitProbability;
     }

@@ -141,7 +141,9 @@ class Scheduler {
   void place(NodeId id) {
     const Node& node = function_[id];
     Placement& placement = placements_[id];
-    if (placement.isFloating && !isComparison(node.op)) choosePlace(placement);
+    // A node with no input, such as an address, is as cheap as a constant.
+    if (placement.isFloating && !isComparison(node.op) && node.inputCount != 0)
+      choosePlace(placement);
     if (placement.slot > regions_[placement.region].lastSlot) {
       placement.slot = regions_[placement.region].lastSlot;
     }

@@ -1,5 +1,5 @@
-// Local rewrites of pure nodes. Each looks at most two nodes deep and builds only simpler nodes, so
-// folding ends. Float arithmetic is folded only where every operand is constant.
+// Local rewrites of pure nodes. All but one look at most two nodes deep. Each builds only simpler
+// nodes, so folding ends. Float arithmetic is folded only where every operand is constant.
 #include "ir/graph/peepholes.h"
 
 #include <utility>
@@ -180,12 +180,29 @@ class Folder {
     if (c == 0 && (condition == Condition::Ult || condition == Condition::Uge)) {
       return constant(condition == Condition::Uge ? 1 : 0);
     }
+    if (const NodeId bits = c == 0 && isEquality(condition) ? lowBitsOfRemainder() : kUnchanged;
+        bits != kUnchanged) {
+      return builder_.compare(condition, bits, y());
+    }
     // zext(b) != 0 => b != false
     if (c == 0 && isEquality(condition) && left().op == Op::Zext) {
       const NodeId source = left().in[0];
       return builder_.compare(condition, source, builder_.constant(function_[source].type, 0));
     }
     return kUnchanged;
+  }
+
+  // A remainder by 2^k is ((x + b) & m) - b, with m = 2^k - 1 and b <= m. It is 0 if x & m is.
+  NodeId lowBitsOfRemainder() {
+    if (left().op != Op::Sub) return kUnchanged;
+    const NodeId bias = left().in[1];
+    const Node& masked = function_[left().in[0]];
+    const Node& raised = function_[masked.in[0]];
+    const std::optional<int64_t> mask = constantOf(masked, Op::And);
+    const std::optional<int64_t> shift = constantOf(function_[bias], Op::Shr);
+    const bool matches = mask && shift && raised.op == Op::Add && raised.in[1] == bias &&
+                         *mask == evaluate(function_[bias], masked.type, -1, *shift);
+    return matches ? builder_.binary(Op::And, raised.in[0], *mask) : kUnchanged;
   }
 
   NodeId select() {

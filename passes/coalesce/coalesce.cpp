@@ -107,6 +107,20 @@ std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule,
   return Plan{&area, rest, Knowledge{Version::Marking, others, kMarking, kShare / 2}};
 }
 
+// Back ends repeat a comparison at each branch. If branches shared one, versions would need a phi
+// for it.
+void unshareConditions(Function& function) {
+  IdVector<NodeId, uint8_t> isUsed(function.nodeCount());
+  for (const RegionId region : function.regionIds()) {
+    const NodeId branch = function[region].last;
+    if (function[branch].op != Op::Branch) continue;
+    const NodeId condition = function[branch].in[0];
+    if (function[condition].op != Op::Cmp || std::exchange(isUsed[condition], 1) == 0) continue;
+    const NodeId copy = function.addNode(Node(function[condition]));
+    function[branch].in[0] = copy;
+  }
+}
+
 class Versioner {
  public:
   Versioner(Function& function, const Schedule& schedule, const Guards& guards)
@@ -229,6 +243,7 @@ void coalesce(const Module& module, Function& function, Remarks* remarks) {
       !areas.empty()) {
     // Versions, their phis and the expansion to come about triple the graph.
     function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
+    unshareConditions(function);
     const Schedule schedule(function, cfg);
     if (const auto crowded = removeCrowded(function, cfg, schedule, areas); !crowded.empty()) {
       explainKept(function, guards, crowded, "too many values would cross between versions",

@@ -38,6 +38,23 @@ void lowerException(const GcModel& model, Builder& builder, NodeId id) {
   function.replace(id, exception);
 }
 
+bool namesSymbol(Op op) {
+  return op == Op::FunctionAddress || op == Op::SymbolAddress || op == Op::LoadConstant;
+}
+
+// To make one again costs no more than to reload it, so none is kept in a register for a later use.
+void unshareSymbols(Function& function) {
+  IdVector<NodeId, uint8_t> isUsed(function.nodeCount());
+  for (const NodeId id : function.nodeIds()) {
+    for (size_t i = 0; i < function[id].inputCount; ++i) {
+      const NodeId input = function.inputs(id)[i];
+      if (!namesSymbol(function[input].op) || std::exchange(isUsed[input], 1) == 0) continue;
+      const NodeId copy = function.addNode(Node(function[input]));
+      function.inputs(id)[i] = copy;
+    }
+  }
+}
+
 }  // namespace
 
 void lowerOperations(const Module& module, Function& function) {
@@ -59,6 +76,7 @@ void lowerOperations(const Module& module, Function& function) {
     }
   }
   function.resolveForwarding();
+  if (module.symbols().size() != 0) unshareSymbols(function);
 }
 
 }  // namespace weir

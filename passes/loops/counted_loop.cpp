@@ -93,6 +93,9 @@ std::optional<CountedLoop> findCounter(const Function& function, const Cfg& cfg,
   const auto isOutside = [&](NodeId id) {
     return !loops.contains(loop.header, function[id].control);
   };
+  // The test that is likeliest to end the loop. Guards may then settle the others.
+  std::optional<CountedLoop> best;
+  const auto odds = [&](Edge edge) { return function.edgeProbability(edge.region, edge.index); };
   for (const RegionId region : loop.regions) {
     const Node& branch = function[function[region].last];
     if (branch.op != Op::Branch || !cfg.dominates(region, loop.backEdge(function).region)) continue;
@@ -113,17 +116,13 @@ std::optional<CountedLoop> findCounter(const Function& function, const Cfg& cfg,
       if (side == 1) condition = mirrored(condition);
       if (offset && step && approaches(condition, *step) &&
           isInvariant(function, test.in[1 - side], isOutside)) {
-        return CountedLoop{counter,
-                           *step,
-                           tested,
-                           *offset,
-                           condition,
-                           test.in[1 - side],
-                           {region, stays(0) ? 0U : 1U}};
+        const Edge continues{region, stays(0) ? 0U : 1U};
+        if (best && odds(best->continues) <= odds(continues)) continue;
+        best = {counter, *step, tested, *offset, condition, test.in[1 - side], continues};
       }
     }
   }
-  return std::nullopt;
+  return best;
 }
 
 }  // namespace weir

@@ -83,7 +83,13 @@ class FastLoops {
 
   void finish() {
     repair_.run();
-    for (const auto& [copy, value] : settled_) replaceSite(function_, copy, value);
+    for (const auto& [copy, value] : settled_) {
+      if (function_[copy].op == Op::Branch) {
+        function_[copy].in[0] = value;
+      } else {
+        replaceSite(function_, copy, value);
+      }
+    }
     function_.resolveForwarding();
   }
 

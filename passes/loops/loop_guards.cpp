@@ -12,6 +12,7 @@ namespace weir {
 namespace {
 
 constexpr double kGuardPasses = 0.95;
+constexpr double kRareExit = 0.2;  // Of the odds that the counter ends the loop.
 constexpr int kDeepestIndex = 4;
 constexpr int64_t kLargestScale = 1024;
 
@@ -97,6 +98,7 @@ void LoopGuards::settleChecksAndLoads() {
       isSureToRun &= op != Op::CheckNull || !isInvariant(function_[id].in[0]);
     }
     if (region == counted_.continues.region) continue;
+    if (cfg_.dominates(region, latch) && settleExit(region)) continue;
     for (const Edge edge : function_[region].successors) isSureToRun &= isInside(edge.region);
   }
 }
@@ -105,7 +107,8 @@ bool LoopGuards::settle(NodeId id) {
   const Node node = function_[id];
   if (!loop_.isRepeatable(node)) return false;
   if (!llvm::all_of(function_.inputs(id), [this](NodeId input) { return isInvariant(input); })) {
-    if (node.op != Op::CheckBounds || !settleIndex(node)) return false;
+    if (node.op != Op::CheckBounds || !settleIndex(Condition::Ult, node.in[0], node.in[1]))
+      return false;
   } else if (isCheck(node.op)) {
     const NodeId left = atEntry(node.in[0]);
     require(
@@ -115,6 +118,32 @@ bool LoopGuards::settle(NodeId id) {
     atEntry(id);
   }
   settled_.emplace_back(id, entryValues_.lookup(id));
+  return true;
+}
+
+// An exit that is likely enough to be taken would fail its guard, and so forfeit the fast loop.
+bool LoopGuards::settleExit(RegionId region) {
+  const NodeId branch = function_[region].last;
+  if (function_[branch].op != Op::Branch) return false;
+  const bool staysIfTrue = isInside(function_[region].successors[0].region);
+  if (staysIfTrue == isInside(function_[region].successors[1].region)) return false;
+  const NodeId condition = function_[branch].in[0];
+  const Node test = function_[condition];
+  const auto outcome = [&] { return builder_.constant(Type::Bool, staysIfTrue ? 1 : 0); };
+  if (isInvariant(condition)) {
+    require(Condition::Eq, atEntry(condition), outcome());
+  } else {
+    const double ends =
+        function_.edgeProbability(counted_.continues.region, 1 - counted_.continues.index);
+    if (test.op != Op::Cmp || function_[test.in[0]].type != Type::I32 ||
+        function_.edgeProbability(region, staysIfTrue ? 1 : 0) > kRareExit * ends)
+      return false;
+    const Condition stays = staysIfTrue ? test.condition() : negated(test.condition());
+    if (!settleIndex(stays, test.in[0], test.in[1]) &&
+        !settleIndex(mirrored(stays), test.in[1], test.in[0]))
+      return false;
+  }
+  settled_.emplace_back(branch, outcome());
   return true;
 }
 
@@ -139,24 +168,31 @@ std::optional<int64_t> LoopGuards::scaleOf(NodeId value, int depth) const {
   return std::abs(scale) <= kLargestScale ? std::optional(scale) : std::nullopt;
 }
 
-// The last index is computed in 64 bits. If it and the first are in range, none between has
-// wrapped.
-bool LoopGuards::settleIndex(const Node& check) {
+// The last index is computed in 64 bits. If it and the first fit 32, none between has wrapped, and
+// so all lie on the same side of the bound.
+bool LoopGuards::settleIndex(Condition condition, NodeId index, NodeId bound) {
   const auto stride = static_cast<uint64_t>(std::abs(counted_.step));
   if (function_[counted_.counter].type != Type::I32 || !std::has_single_bit(stride) ||
-      !isInvariant(check.in[1])) {
+      !isInvariant(bound) || isEquality(condition) || condition == Condition::Ugt ||
+      condition == Condition::Uge) {
     return false;
   }
-  const std::optional<int64_t> scale = scaleOf(check.in[0]);
+  const std::optional<int64_t> scale = scaleOf(index);
   if (!scale) return false;
-  const auto widened = [this](NodeId value) { return builder_.unary(Op::Zext, Type::I64, value); };
-  const NodeId first = atEntry(check.in[0]);
-  const NodeId length = atEntry(check.in[1]);
+  const auto widened = [&](NodeId value) {
+    return builder_.unary(isUnsigned(condition) ? Op::Zext : Op::Sext, Type::I64, value);
+  };
+  const NodeId first = atEntry(index);
+  const NodeId limit = atEntry(bound);
   const NodeId span = builder_.binary(Op::And, builder_.binary(Op::Sub, distance_, 1),
                                       -static_cast<int64_t>(stride));
-  const NodeId travel = builder_.binary(Op::Mul, widened(span), isUp() ? *scale : -*scale);
-  require(Condition::Ult, first, length);
-  require(Condition::Ult, builder_.binary(Op::Add, widened(first), travel), widened(length));
+  const NodeId travel = builder_.binary(Op::Mul, builder_.unary(Op::Zext, Type::I64, span),
+                                        isUp() ? *scale : -*scale);
+  const NodeId last = builder_.binary(Op::Add, widened(first), travel);
+  require(condition, first, limit);
+  require(condition, last, widened(limit));
+  if (!isUnsigned(condition))
+    require(Condition::Eq, last, widened(builder_.unary(Op::Trunc, Type::I32, last)));
   return true;
 }
 

@@ -21,7 +21,8 @@ class LoopGuards {
   /// Hoists what is invariant, and tests the first and last value of each index that is linear.
   void settleChecksAndLoads();
 
-  /// Nodes of the loop, each with the value that replaces it, or None for a check.
+  /// Nodes of the loop, each with the value that replaces it, None for a check, or the
+  /// condition for a branch.
   llvm::ArrayRef<std::pair<NodeId, NodeId>> settled() const { return settled_; }
 
  private:
@@ -32,7 +33,8 @@ class LoopGuards {
   NodeId atEntry(NodeId value);
   void require(Condition condition, NodeId left, NodeId right);
   bool settle(NodeId id);
-  bool settleIndex(const Node& check);
+  bool settleExit(RegionId region);
+  bool settleIndex(Condition condition, NodeId index, NodeId bound);
 
   Builder& builder_;
   Function& function_;

@@ -13,13 +13,15 @@ namespace weir {
 namespace {
 
 constexpr size_t kMostSelects = 2;
-constexpr size_t kMostSpeculatedNodes = 4;
+constexpr size_t kMostSpeculatedNodes = 6;
 constexpr double kPredictable = 0.1;
 
 class Converter {
  public:
   Converter(const Module& module, Function& function)
       : module_(module), function_(function), builder_(function) {}
+
+  bool hasChanged() const { return hasChanged_; }
 
   void tryToConvert(RegionId region) {
     if (function_[function_[region].last].op != Op::Branch) return;
@@ -35,6 +37,7 @@ class Converter {
     const auto others = function_.edgeArguments(ifFalse.region, ifFalse.index);
     if (arguments != others && !isWorthwhile(branch, arguments, others)) return;
 
+    hasChanged_ = true;
     builder_.setLine(branch.line);
     for (size_t i = 0; i < arguments.size(); ++i) {
       arguments[i] = builder_.select(branch.in[0], arguments[i], others[i]);
@@ -115,33 +118,55 @@ class Converter {
     }
   }
 
+  /// A branch takes `edge` if `less < greater`.
+  struct Order {
+    NodeId less;
+    NodeId greater;
+    uint32_t edge;
+  };
+
+  std::optional<Order> strictOrderOf(RegionId region) const {
+    const Node& branch = function_[function_[region].last];
+    if (branch.op != Op::Branch) return std::nullopt;
+    const Node& test = function_[function_.resolve(branch.in[0])];
+    if (test.op != Op::Cmp || !isInteger(function_[test.in[0]].type)) return std::nullopt;
+    switch (test.condition()) {
+      case Condition::Lt: return Order{test.in[0], test.in[1], 0};
+      case Condition::Ge: return Order{test.in[0], test.in[1], 1};
+      case Condition::Gt: return Order{test.in[1], test.in[0], 0};
+      case Condition::Le: return Order{test.in[1], test.in[0], 1};
+      default: return std::nullopt;
+    }
+  }
+
   // A search's `a < b ? left : a > b ? right : found` => `a != b ? (a < b ? left : right) : found`.
   // Returns the region that now makes the choice, or None.
   RegionId testEqualityFirst(RegionId region) {
+    const std::optional<Order> outerOrder = strictOrderOf(region);
+    if (!outerOrder) return RegionId::None;
     const NodeId outer = function_[region].last;
-    const RegionId rest = targetOf({region, 1});
+    const RegionId rest = targetOf({region, 1 - outerOrder->edge});
     const NodeId inner = function_[rest].first;
-    if (function_[inner].op != Op::Branch || function_[rest].predecessors.size() != 1 ||
-        !function_[rest].phis.empty()) {
+    if (inner != function_[rest].last || function_[rest].predecessors.size() != 1 ||
+        !function_[rest].phis.empty())
+      return RegionId::None;
+    const std::optional<Order> innerOrder = strictOrderOf(rest);
+    if (!innerOrder || innerOrder->less != outerOrder->greater ||
+        innerOrder->greater != outerOrder->less || !isUnpredictable(function_[outer]) ||
+        !isChoiceOfFields(region, outerOrder->edge, rest, innerOrder->edge)) {
       return RegionId::None;
     }
-    const NodeId choice = function_.resolve(function_[outer].in[0]);
-    const Node first = function_[choice];
-    const Node& second = function_[function_.resolve(function_[inner].in[0])];
-    const bool isStrict = first.condition() == Condition::Lt || first.condition() == Condition::Gt;
-    if (first.op != Op::Cmp || second.op != Op::Cmp || !isStrict || first.in != second.in ||
-        second.condition() != mirrored(first.condition()) ||
-        !isInteger(function_[first.in[0]].type) || !isUnpredictable(function_[outer]) ||
-        !isChoiceOfFields(region, 0, rest, 0)) {
-      return RegionId::None;
-    }
+    if (outerOrder->edge != 0) function_.swapSuccessors(region);
+    if (innerOrder->edge != 0) function_.swapSuccessors(rest);
+    builder_.setLine(function_[outer].line);
+    const NodeId choice = builder_.compare(Condition::Lt, outerOrder->less, outerOrder->greater);
     const RegionId left = targetOf({region, 0});
     const RegionId right = targetOf({rest, 0});
     const double equal = function_.edgeProbability(region, 1) * function_.edgeProbability(rest, 1);
     function_.redirectEdge(region, 0, targetOf({rest, 1}), function_.edgeArguments(rest, 1));
     function_.redirectEdge(rest, 1, right);
     function_.redirectEdge(rest, 0, left);
-    const NodeId isEqual = builder_.compare(Condition::Eq, first.in[0], first.in[1]);
+    const NodeId isEqual = builder_.compare(Condition::Eq, outerOrder->less, outerOrder->greater);
     function_[outer].in[0] = isEqual;
     function_[outer].variant = function_[inner].variant;
     function_[outer].setProbability(equal, false);
@@ -184,14 +209,16 @@ class Converter {
   Function& function_;
   Builder builder_;
   llvm::SmallVector<NodeId, 16> known_;
+  bool hasChanged_ = false;
 };
 
 }  // namespace
 
-void convertToSelects(const Module& module, Function& function, const Cfg& cfg) {
+bool convertToSelects(const Module& module, Function& function, const Cfg& cfg) {
   Converter converter(module, function);
   // Inner branches first, so that the ones around them can follow.
   for (const RegionId region : llvm::reverse(cfg.order())) converter.tryToConvert(region);
+  return converter.hasChanged();
 }
 
 }  // namespace weir

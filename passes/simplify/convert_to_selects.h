@@ -6,6 +6,7 @@
 namespace weir {
 
 /// Turns a branch whose arms only choose between cheap values into conditional moves.
-void convertToSelects(const Module& module, Function& function, const Cfg& cfg);
+/// Gives whether it converted any.
+bool convertToSelects(const Module& module, Function& function, const Cfg& cfg);
 
 }  // namespace weir

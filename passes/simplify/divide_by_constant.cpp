@@ -2,6 +2,7 @@
 #include "passes/simplify/divide_by_constant.h"
 
 #include <absl/numeric/int128.h>
+#include <llvm/Support/MathExtras.h>
 
 #include "ir/graph/evaluate.h"
 
@@ -9,10 +10,13 @@ namespace weir {
 namespace {
 
 // An arithmetic shift rounds down, so a negative dividend is first raised by 2^k - 1.
-NodeId divideByPowerOfTwo(Builder& builder, NodeId dividend, unsigned width, unsigned k) {
-  if (k == 0) return dividend;
+NodeId divideByPowerOfTwo(Builder& builder, Op op, NodeId dividend, unsigned width, unsigned k) {
+  if (k == 0) return op == Op::Div ? dividend : builder.binary(Op::And, dividend, 0);
   const NodeId bias = builder.binary(Op::Shr, builder.binary(Op::Sar, dividend, k - 1), width - k);
-  return builder.binary(Op::Sar, builder.binary(Op::Add, dividend, bias), k);
+  const NodeId raised = builder.binary(Op::Add, dividend, bias);
+  if (op == Op::Div) return builder.binary(Op::Sar, raised, k);
+  return builder.binary(
+      Op::Sub, builder.binary(Op::And, raised, static_cast<int64_t>(llvm::maxUIntN(k))), bias);
 }
 
 // With 2^(k-1) < d < 2^k and m = 2^(width-1+k) / d + 1, the product x * m shifted right by
@@ -67,10 +71,13 @@ NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t diviso
                : builder.binary(Op::Sub, dividend, builder.binary(Op::Mul, quotient, divisor));
   }
   const uint64_t magnitude = divisor < 0 ? 0 - static_cast<uint64_t>(divisor) : divisor;
-  const NodeId quotient =
-      std::has_single_bit(magnitude)
-          ? divideByPowerOfTwo(builder, dividend, bitWidth(type), std::countr_zero(magnitude))
-          : divideByReciprocal(builder, dividend, bitWidth(type), magnitude);
+  const bool isPowerOfTwo = std::has_single_bit(magnitude);
+  const auto k = static_cast<unsigned>(std::countr_zero(magnitude));
+  if (isPowerOfTwo && op == Op::Rem)
+    return divideByPowerOfTwo(builder, op, dividend, bitWidth(type), k);
+  const NodeId quotient = isPowerOfTwo
+                              ? divideByPowerOfTwo(builder, op, dividend, bitWidth(type), k)
+                              : divideByReciprocal(builder, dividend, bitWidth(type), magnitude);
   if (op == Op::Div) return divisor < 0 ? builder.unary(Op::Neg, type, quotient) : quotient;
   return builder.binary(Op::Sub, dividend,
                         builder.binary(Op::Mul, quotient, static_cast<int64_t>(magnitude)));

@@ -3,8 +3,10 @@
 #include "ir/analysis/cfg.h"
 #include "passes/simplify/convert_to_selects.h"
 #include "passes/simplify/fold_nodes.h"
+#include "passes/simplify/join_back_edges.h"
 #include "passes/simplify/remove_dead_code.h"
 #include "passes/simplify/remove_redundant_phis.h"
+#include "passes/simplify/thread_jumps.h"
 
 namespace weir {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 // A round settles all that flows forward. Only what comes back round a loop needs another, so the
 // bound costs little and keeps the pass linear.
 constexpr int kMostRounds = 4;
+constexpr int kMostThreadingRounds = 3;
 
 void removeUnreachable(Function& function, const Cfg& cfg) {
   for (const RegionId region : function.regionIds()) {
@@ -35,8 +38,13 @@ void mergeStraightLines(Function& function) {
   }
 }
 
-void simplify(const Module& module, Function& function) {
+namespace {
+
+/// Gives the order and the dominators of the regions, less those that it has merged away.
+Cfg foldAll(const Module& module, Function& function) {
   Cfg cfg(function);
+  if (function.stage == Stage::Source && cfg.hasLoops() && joinBackEdges(function, cfg))
+    cfg = Cfg(function);
   if (cfg.hasLoops()) removeRedundantPhis(function);
   for (int round = 0; round < kMostRounds; ++round) {
     if (foldNodes(module, function, cfg)) {
@@ -48,11 +56,23 @@ void simplify(const Module& module, Function& function) {
   function.resolveForwarding();
   removeDeadCode(module, function);
   mergeStraightLines(function);
-  if (function.stage == Stage::Source) {
-    convertToSelects(module, function, cfg);
-    mergeStraightLines(function);
-  }
+  return cfg;
+}
+
+}  // namespace
+
+void simplify(const Module& module, Function& function) {
+  const Cfg cfg = foldAll(module, function);
+  if (function.stage != Stage::Source) return;
+  bool changed = convertToSelects(module, function, cfg);
+  mergeStraightLines(function);
   function.resolveForwarding();
+  // Again for a predicate that was inlined into another.
+  for (int round = 0; round < kMostThreadingRounds; ++round) {
+    changed |= threadJumps(function);
+    if (!std::exchange(changed, false)) break;
+    foldAll(module, function);
+  }
 }
 
 }  // namespace weir

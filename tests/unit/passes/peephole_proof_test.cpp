@@ -1,10 +1,11 @@
-// A peephole looks at most two nodes deep. So every expression of that depth, over two variables and
-// the constants at which rules change, is built with and without folding, and Z3 proves the two equal
-// for all values of the variables. The meanings below are written apart from ir/graph/evaluate.cpp.
+// A peephole looks at most two nodes deep. So every expression of that depth, over two variables
+// and the constants at which rules change, is built with and without folding, and Z3 proves the two
+// equal for all values of the variables. The meanings below are written apart from
+// ir/graph/evaluate.cpp.
 #include <vector>
+#include <z3++.h>
 
 #include <gtest/gtest.h>
-#include <z3++.h>
 
 #include "ir/graph/builder.h"
 #include "ir/graph/evaluate.h"
@@ -18,7 +19,8 @@ class Prover {
     const int64_t width = bitWidth(type);
     const int64_t least = normalize(type, uint64_t{1} << (width - 1));
     leaves_ = {function_.parameter(0), function_.parameter(1)};
-    for (const int64_t value : {int64_t{0}, int64_t{1}, int64_t{-1}, int64_t{6}, width - 1, width + 2, least}) {
+    for (const int64_t value :
+         {int64_t{0}, int64_t{1}, int64_t{-1}, int64_t{6}, width - 1, width + 2, least}) {
       leaves_.push_back(builder_.constant(type, value));
     }
   }
@@ -36,7 +38,8 @@ class Prover {
     std::ranges::sort(inner);
     inner.erase(std::ranges::unique(inner).begin(), inner.end());
 
-    const std::array truths = {function_.parameter(2), builder_.constant(Type::Bool, 0), builder_.constant(Type::Bool, 1)};
+    const std::array truths = {function_.parameter(2), builder_.constant(Type::Bool, 0),
+                               builder_.constant(Type::Bool, 1)};
     for (const NodeId value : inner) {
       applyUnary(value, nullptr);
       const bool isBool = function_[value].type == Type::Bool;
@@ -47,16 +50,20 @@ class Prover {
       }
       if (isBool) selectBy(value);
     }
+    testRemainders();
     return proved_;
   }
 
  private:
   void combine(NodeId left, NodeId right, std::vector<NodeId>* results) {
     const Type type = function_[left].type;
-    for (const Op op : {Op::And, Op::Or, Op::Xor, Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::Shr, Op::Sar}) {
-      if (infoOf(op).generic.contains(type)) prove({.op = op, .type = type}, {left, right}, results);
+    for (const Op op :
+         {Op::And, Op::Or, Op::Xor, Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::Shr, Op::Sar}) {
+      if (infoOf(op).generic.contains(type))
+        prove({.op = op, .type = type}, {left, right}, results);
     }
-    for (uint8_t condition = 0; condition < (type == Type::Bool ? 2 : kConditionNames.size()); ++condition) {
+    for (uint8_t condition = 0; condition < (type == Type::Bool ? 2 : kConditionNames.size());
+         ++condition) {
       prove({.op = Op::Cmp, .type = Type::Bool, .variant = condition}, {left, right}, results);
     }
   }
@@ -71,6 +78,19 @@ class Prover {
     prove({.op = Op::Cmp, .type = Type::Bool}, {value, builder_.constant(type, 0)}, results);
     if (type == Type::I64) return prove({.op = Op::Trunc, .type = Type::I32}, value, results);
     for (const Op op : {Op::Sext, Op::Zext}) prove({.op = op, .type = Type::I64}, value, results);
+  }
+
+  // The one rule that looks deeper, with its near misses.
+  void testRemainders() {
+    for (const int64_t shift : {int64_t{1}, int64_t{bitWidth(type_)} - 3}) {
+      for (const int64_t mask : {int64_t{3}, int64_t{7}, int64_t{15},
+                                 static_cast<int64_t>(registerBits(type_, -1) >> 1)}) {
+        const NodeId bias = builder_.binary(Op::Shr, leaves_[1], shift);
+        const NodeId masked =
+            builder_.binary(Op::And, builder_.binary(Op::Add, leaves_[0], bias), mask);
+        applyUnary(builder_.binary(Op::Sub, masked, bias), nullptr);
+      }
+    }
   }
 
   void selectBy(NodeId condition) {
@@ -99,11 +119,14 @@ class Prover {
   z3::expr meaningOf(NodeId id) {  // NOLINT(misc-no-recursion): a few levels.
     const Node node = function_[id];
     const unsigned width = node.type == Type::Bool ? 1 : bitWidth(node.type);
-    if (node.op == Op::Param) return context_.constant(context_.int_symbol(static_cast<int>(id)), context_.bv_sort(width));
+    if (node.op == Op::Param)
+      return context_.constant(context_.int_symbol(static_cast<int>(id)), context_.bv_sort(width));
     if (node.op == Op::Const) return context_.bv_val(node.immediate, width);
     const z3::expr a = meaningOf(node.in[0]);
     const z3::expr b = node.inputCount > 1 ? meaningOf(node.in[1]) : a;
-    const auto count = [&] { return z3::zext(b.extract(width == 32 ? 4 : 5, 0), width - (width == 32 ? 5 : 6)); };
+    const auto count = [&] {
+      return z3::zext(b.extract(width == 32 ? 4 : 5, 0), width - (width == 32 ? 5 : 6));
+    };
     switch (node.op) {
       case Op::Add: return a + b;
       case Op::Sub: return a - b;
@@ -119,13 +142,16 @@ class Prover {
       case Op::Zext: return z3::zext(a, width - a.get_sort().bv_size());
       case Op::Trunc: return a.extract(width - 1, 0);
       case Op::Select: return z3::ite(a == 1, b, meaningOf(node.in[2]));
-      case Op::Cmp: return z3::ite(compare(node.condition(), a, b), context_.bv_val(1, 1), context_.bv_val(0, 1));
+      case Op::Cmp:
+        return z3::ite(compare(node.condition(), a, b), context_.bv_val(1, 1),
+                       context_.bv_val(0, 1));
       default: throw std::logic_error("a peephole made an opcode that has no meaning here");
     }
   }
 
   static z3::expr compare(Condition condition, const z3::expr& a, const z3::expr& b) {
-    const std::array all = {a == b, a != b, a < b, a >= b, a > b, a <= b, z3::ult(a, b), z3::uge(a, b), z3::ugt(a, b), z3::ule(a, b)};
+    const std::array all = {a == b,        a != b,        a<b, a >= b, a> b, a <= b,
+                            z3::ult(a, b), z3::uge(a, b), z3::ugt(a, b),     z3::ule(a, b)};
     return all[static_cast<size_t>(condition)];
   }
 
