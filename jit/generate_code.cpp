@@ -24,11 +24,13 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   if (options.fewRegisters) registers.allocatable = target.fewRegisters;
   registers = target.threadRegister(module.model().thread).adapt(registers);
 
-  const Cfg cfg = timed("schedule", [&] { return Cfg(function); });
-  ensureFrequencies(function, cfg);
-  const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
-  backend::MachineFunction machine =
-      timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
+  // The analyses end here, which leaves their memory to the allocator.
+  backend::MachineFunction machine = [&] {
+    const Cfg cfg = timed("schedule", [&] { return Cfg(function); });
+    ensureFrequencies(function, cfg);
+    const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
+    return timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
+  }();
   machine.recordsLines = options.recordsLines;
   const absl::StatusOr<backend::Allocation> allocation =
       timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });

@@ -54,7 +54,7 @@ struct CommandLine {
 struct Cost {
   double nanoseconds = 0;
   double bytes = 0;
-  bool isRefused = false;
+  double codeBytes = 0;  // 0 if the program was refused.
 };
 
 /// A line of /proc/self/status, in bytes.
@@ -78,8 +78,7 @@ Cost compile(const CommandLine& options, const Shape& shape, unsigned size) {
       return orExit(parseModule(*model, text));
     }();
     return generateCode(module, *orExit(targetFor(architecture)), defaultCpu(architecture),
-                        {.pipeline = {.times = times}})
-        .status();
+                        {.pipeline = {.times = times}});
   };
   // This pages the compiler in, which would otherwise flatter the growth from the smallest size.
   orExit(run(shape.write(8), nullptr));
@@ -90,15 +89,21 @@ Cost compile(const CommandLine& options, const Shape& shape, unsigned size) {
 
   PhaseTimes times;
   const std::clock_t start = std::clock();
-  const absl::Status status = run(text, options.phases ? &times : nullptr);
+  const auto objects = run(text, options.phases ? &times : nullptr);
   const Nanoseconds time =
       std::chrono::duration<double>(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-  if (!absl::IsResourceExhausted(status)) orExit(status);
+  double codeBytes = 0;
+  if (objects.ok()) {
+    for (const backend::ObjectCode& object : *objects)
+      codeBytes += static_cast<double>(object.bytes.size());
+  } else if (!absl::IsResourceExhausted(objects.status())) {
+    orExit(objects.status());
+  }
   for (const auto& [phase, spent] : times.entries()) {
     if (spent * 50 > time) fmt::print(" {} {:.0f}", phase, Nanoseconds(spent).count() / size);
   }
   if (options.phases) fmt::print("\n");
-  return {time.count() / size, (memoryStatus("VmHWM:") - before) / size, !status.ok()};
+  return {time.count() / size, (memoryStatus("VmHWM:") - before) / size, codeBytes / size};
 }
 
 void cap(int resource, rlim_t most) {
@@ -118,7 +123,7 @@ absl::StatusOr<Cost> compileApart(const CommandLine& options, const Shape& shape
   if (child == 0) {
     cap(RLIMIT_STACK, kStackBytes);
     // A sanitizer reserves far more addresses than it uses.
-    if (!LLVM_ADDRESS_SANITIZER_BUILD && !LLVM_THREAD_SANITIZER_BUILD)
+    if (LLVM_ADDRESS_SANITIZER_BUILD + LLVM_THREAD_SANITIZER_BUILD == 0)
       cap(RLIMIT_AS, rlim_t{options.memory} << 20);
     cap(RLIMIT_CPU, options.seconds);
     cost = compile(options, shape, size);
@@ -149,9 +154,9 @@ bool report(const CommandLine& options, const Shape& shape) {
     const auto growth = [&](double Cost::* measure) {
       return previous ? fmt::format("{:.2f}x", (*best).*measure / (*previous).*measure) : "";
     };
-    fmt::print("{:<16} {:>12} {:>8.0f} {:>7} {:>8.0f} {:>7}{}\n", shape.name, size,
+    fmt::print("{:<16} {:>12} {:>8.0f} {:>7} {:>8.0f} {:>7} {:>8}\n", shape.name, size,
                best->nanoseconds, growth(&Cost::nanoseconds), best->bytes, growth(&Cost::bytes),
-               best->isRefused ? "  refused" : "");
+               best->codeBytes == 0 ? "refused" : fmt::format("{:.0f}", best->codeBytes));
     previous = best;
   }
   return true;
@@ -167,8 +172,8 @@ int main(int argc, char** argv) {
   llvm::cl::ParseCommandLineOptions(argc, argv,
                                     "How compile time and memory grow with the input\n");
   const llvm::Regex filter = filterPattern(options.filter);
-  fmt::print("{:<16} {:>12} {:>8} {:>7} {:>8} {:>7}\n", "shape", "instructions", "ns each",
-             "growth", "B each", "growth");
+  fmt::print("{:<16} {:>12} {:>8} {:>7} {:>8} {:>7} {:>8}\n", "shape", "instructions", "ns each",
+             "growth", "B each", "growth", "B code");
   bool isComplete = true;
   for (const Shape& shape : allShapes()) {
     if (filter.match(shape.name)) isComplete &= report(options, shape);

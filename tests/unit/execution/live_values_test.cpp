@@ -157,15 +157,18 @@ TEST(LiveValues, RotateThroughALoopWithEachKindOfSafepoint) {
   }
 }
 
-// Slots and arguments lie beyond the reach of any offset that an AArch64 instruction can hold.
+// Slots lie beyond the reach of any offset that an AArch64 instruction can hold.
 TEST(LiveValues, SurviveInFramesOfManyPages) {
   constexpr size_t kCount = 4200;
+  constexpr size_t kParameters = 252;  // Near their limit, and whole rounds of the 42 values.
   const size_t rotation = kTypes.size();
   // Few distinct values and few safepoints, or the stack maps alone would be huge.
   std::vector<std::string> arguments;
+  std::vector<std::string> initial;
   uint64_t expected = 0;
   for (size_t i = 0; i < kCount; ++i) {
-    arguments.push_back(fmt::format("%v{}", i % 42));
+    if (i < kParameters) arguments.push_back(fmt::format("%v{}", i % 42));
+    initial.push_back(fmt::format("%a{}", i % kParameters));
     expected = (expected * 31) + 100 + ((i + (2 * rotation)) % 42);
   }
   const std::string source = fmt::format(
@@ -173,7 +176,7 @@ TEST(LiveValues, SurviveInFramesOfManyPages) {
       "loop(%i: i32, {}):\nsafepoint\n%next = add %i, 1\n%more = cmp.lt %i, 2\n"
       "branch %more, loop(%next, {}), done\ndone:\n{}return %p.hash\n}}\n"
       "func @main(%seed: i64) -> i64 {{\n{}%r = call @rotate({})\nreturn %r\n}}\n",
-      kHelpers, listOf(kCount, "a", true), listOf(kCount, "a", false), listOf(kCount, "p", true),
+      kHelpers, listOf(kParameters, "a", true), fmt::join(initial, ", "), listOf(kCount, "p", true),
       listOf(kCount, "p", false, rotation), hashAll(kCount, "p"), packAll(42, "v"),
       fmt::join(arguments, ", "));
   for (const backend::Architecture architecture : runnableArchitectures()) {

@@ -1,12 +1,14 @@
 // The operations that processors differ in, on each processor, against what C++ itself computes.
 #include <bit>
 #include <cmath>
+#include <thread>
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <llvm/ADT/bit.h>
 
 #include "tests/unit/execution/operations.h"
+#include "tests/unit/support/must.h"
 
 namespace weir::test {
 namespace {
@@ -185,6 +187,54 @@ void checkUpdates() {
 TEST(Selection, AtomicUpdates) {
   checkUpdates<uint32_t>();
   checkUpdates<uint64_t>();
+}
+
+// Each thread sets, flips and clears a bit of its own, in a word whose upper part all of them count
+// in.
+TEST(Selection, AtomicUpdatesLoseNothingBetweenThreads) {
+  constexpr unsigned kThreads = 4;
+  constexpr std::string_view kSource = R"(
+func @work(%word: ptr, %bit: i64, %trips: i32) -> i64 {
+  %others = xor %bit, -1
+  jump loop(0, 0)
+loop(%i: i32, %wrong: i64):
+  %a = fetch_or_raw.i64 [%word], %bit
+  %b = fetch_xor_raw.i64 [%word], %bit
+  %unused = fetch_or_raw.i64 [%word], %bit
+  %ignored = fetch_add_raw.i64 [%word], 256
+  %c = fetch_and_raw.i64 [%word], %others
+  %d = fetch_add_raw.i64 [%word], 256
+  %both = and %b, %c
+  %lost = xor %both, -1
+  %kept = or %a, %d
+  %either = or %lost, %kept
+  %found = or %wrong, %either
+  %next = add %i, 1
+  %more = cmp.lt %next, %trips
+  branch %more, loop(%next, %found), done
+done:
+  %own = and %found, %bit
+  return %own
+})";
+  for (const Configuration& configuration : onEachCpu({plain(Form::Native)})) {
+    const uint64_t trips = configuration.cpu == hostCpu() ? 200'000 : 10'000;
+    Session session(kSource, configuration);
+    uint64_t word = 0;
+    {
+      std::vector<std::jthread> threads;
+      for (unsigned index = 0; index < kThreads; ++index) {
+        threads.emplace_back([&, index] {
+          runtime::Mutator mutator(session.runtime());
+          const std::vector<uint64_t> arguments = {reinterpret_cast<uint64_t>(&word), 1U << index,
+                                                   trips};
+          EXPECT_EQ(
+              must(session.program().call(mutator, session.functionNamed("work"), arguments)).bits,
+              0U);
+        });
+      }
+    }
+    EXPECT_EQ(word, trips * kThreads * 512) << configuration.describe();
+  }
 }
 
 }  // namespace
