@@ -3,6 +3,7 @@
 #include "passes/expand/lower_initialisation.h"
 
 #include <bitset>
+#include <utility>
 
 #include <llvm/Support/MathExtras.h>
 
@@ -23,6 +24,12 @@ class UnsetBytes {
       bytes_[at] = isUnset;
     }
   }
+  bool all(int64_t offset, int64_t size) const {
+    for (int64_t at = offset; at < offset + size; ++at) {
+      if (at < kWordSize || at >= kLargestUnrolledObject || !bytes_[at]) return false;
+    }
+    return true;
+  }
   bool any(int64_t offset, int64_t size) const {
     for (int64_t at = offset; at < offset + size; ++at) {
       if (bytes_[at]) return true;
@@ -34,15 +41,22 @@ class UnsetBytes {
   std::bitset<kLargestUnrolledObject> bytes_;
 };
 
-/// Strikes out what is stored straight after `init`, and returns the last such store, or `init`.
-NodeId takeFollowingStores(const GcModel& model, const Function& function, NodeId init,
+/// Strikes out what is stored straight after `init`, and returns the last such store, or `init`. A
+/// zero is left to the zeroing, which makes wider stores.
+NodeId takeFollowingStores(const GcModel& model, Function& function, NodeId init,
                            UnsetBytes& unset) {
   NodeId last = init;
-  for (NodeId id = function[init].next;; id = function[id].next) {
+  for (NodeId next = function[init].next;;) {
+    const NodeId id = std::exchange(next, function[next].next);
     const Node& node = function[id];
     if (node.op == Op::StoreRaw && node.in[0] == init && !node.hasRawIndex()) {
-      unset.set(node.immediate, int64_t{1} << model.rawSizeShiftOf(node.storage), false);
-      last = id;
+      const int64_t size = int64_t{1} << model.rawSizeShiftOf(node.storage);
+      if (function[node.in[1]].isConstant(0) && unset.all(node.immediate, size)) {
+        function.remove(id);
+      } else {
+        unset.set(node.immediate, size, false);
+        last = id;
+      }
       continue;
     }
     if (node.op != Op::LoadRaw) return last;
