@@ -1,4 +1,9 @@
 #include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <new>
+
+#include <llvm/Support/ErrorHandling.h>
 
 #include "tools/optdriver/bench/command.h"
 #include "tools/optdriver/compile.h"
@@ -10,7 +15,16 @@
 namespace weir::optdriver {
 namespace {
 
+// Any thread may get here, with compiled frames below it, so nothing can be thrown.
+[[noreturn]] void exitOutOfMemory() {
+  std::fputs("optdriver: error: out of memory\n", stderr);
+  std::_Exit(static_cast<int>(ExitStatus::BadInput));
+}
+
 ExitStatus dispatch(std::span<char*> words) {
+  std::set_new_handler(exitOutOfMemory);
+  llvm::install_bad_alloc_error_handler(
+      [](void* /*data*/, const char* /*reason*/, bool /*diagnose*/) { exitOutOfMemory(); });
   const absl::StatusOr<Options> options = parseCommandLine(words);
   if (!options.ok()) return report(options.status());
   switch (options->command) {
