@@ -109,6 +109,13 @@ void FunctionGenerator::storeFields() {
   for (int count = random().among({1, 1, 1, 2, 3, 5}); count > 0; --count) {
     const std::string field = anyField("Node", storage);
     out_.emit("store " + field, {object, pickOrLiteral(kindIn(storage))});
+    if (plan_.isAdversarial() && random().percent(15)) {  // Only a trap can show the first store.
+      const Operand again = pickOrLiteral(kindIn(storage));
+      const Operand other = takesRisk() || takesRisk() ? pick(kOptionalNode) : pick(kNode);
+      out_.emit("store " + field, {object, pickOrLiteral(kindIn(storage))});
+      define(kI64, "load Node.id", {other});
+      out_.emit("store " + field, {object, again});
+    }
     if (count > 1 && random().percent(30)) object = pickObject();
     if (random().percent(50)) storage = anyStorage();
   }
