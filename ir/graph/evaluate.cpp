@@ -73,7 +73,7 @@ bool overflows(Op op, Type type, int64_t a, int64_t b) {
     return exact != normalize(type, absl::Int128Low64(exact));
   };
   const auto isUnsignedMisfit = [type](absl::uint128 exact) {
-    return exact >> static_cast<int>(bitWidth(type)) != 0;
+    return (exact >> static_cast<int>(bitWidth(type))) != 0;
   };
   switch (op) {
     case Op::AddOverflows: return isSignedMisfit(left + b);
