@@ -50,6 +50,8 @@ class Simulator {
   /// inside the host functions that the code calls.
   virtual void enter(const SimulatedCode& code, void* thread, Invocation& invocation,
                      uintptr_t& stackLimit) = 0;
+  /// How many instructions have run, in the calls of `enter` that have returned.
+  virtual uint64_t executed() const = 0;
 };
 
 /// How a relocation is completed.

@@ -97,6 +97,8 @@ Engine::~Engine() = default;
 
 bool Engine::isSimulated() const { return core_->simulator != nullptr; }
 
+uint64_t Engine::simulatedInstructions() const { return core_->simulator->executed(); }
+
 void Engine::setHooks(Hooks hooks) { core_->hooks = std::move(hooks); }
 
 void Engine::addObserver(std::shared_ptr<CodeObserver> observer) {

@@ -93,6 +93,8 @@ class Engine {
   ~Engine();
 
   bool isSimulated() const;
+  /// How many the simulator has run, in calls that have returned. It needs isSimulated().
+  uint64_t simulatedInstructions() const;
   /// Not while code runs.
   void setHooks(Hooks hooks);
   /// It hears at once of the stubs, and then of all code that is installed or freed. To be called

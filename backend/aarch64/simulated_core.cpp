@@ -79,6 +79,7 @@ void SimulatedCore::call(const uint8_t* function, const SimulatedCode* running) 
       }
     }
     if (trace) trace(reinterpret_cast<const uint8_t*>(ReadPc()));
+    ++executed;
     pc_modified_ = false;
     decoder.Decode(ReadPc());
     IncrementPc();

@@ -38,6 +38,7 @@ class SimulatedCore final : private OwnedDecoder, public vixl::aarch64::Simulato
   /// Log2 of the bytes that `DC ZVA` clears, and whether the processor forbids it.
   unsigned zvaBlockShift = 6;
   bool isZvaProhibited = false;
+  uint64_t executed = 0;  // Instructions.
   /// If set, sees the address of each instruction before it runs.
   std::function<void(const uint8_t*)> trace;
   /// If set, runs before and after each host function.

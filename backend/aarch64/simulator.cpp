@@ -1,6 +1,7 @@
 // Each call from the host takes a core to itself, so threads run in parallel and calls may nest.
 // Simulated frames are ordinary memory, which the frame walker reads as it does on a real host.
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -33,9 +34,12 @@ class CorePool final : public Simulator {
     std::swap(stackLimit, otherLimit);
 
     core->aroundHostCall = nullptr;
+    executed_ += std::exchange(core->executed, 0);
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(core));
   }
+
+  uint64_t executed() const override { return executed_; }
 
  private:
   std::unique_ptr<SimulatedCore> take() {
@@ -47,6 +51,7 @@ class CorePool final : public Simulator {
   }
 
   std::span<const uint8_t> code_;
+  std::atomic<uint64_t> executed_ = 0;
   std::mutex mutex_;
   std::vector<std::unique_ptr<SimulatedCore>> idle_;
 };

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
-#include "bench/kernel_files.h"
+#include <llvm/Support/MemoryBuffer.h>
+
 #include "bench/support.h"
-#include "ir/analysis/callees.h"
-#include "ir/text/parser.h"
-#include "ir/text/printer.h"
 #include "tests/fuzz/generator/program.h"
 
 namespace weir::bench {
@@ -20,25 +19,32 @@ std::vector<Input> generateInputs(fuzz::Style style, int size) {
     // The generator overshoots as it ends a function.
     const fuzz::Program program = generateProgram(seed, style, std::max(size * 3 / 4, size - 40));
     if (std::abs((static_cast<double>(countInstructions(program.subject)) / size) - 1) < 0.1) {
-      inputs.push_back({program.subject, program.text()});
+      inputs.push_back({program.subject, program.text(), "main"});
     }
   }
   return inputs;
 }
 
-std::vector<Input> kernelInputs(const GcModel& model) {
+std::string readKernelFile(std::string_view name) {
+  const std::string path = fmt::format("{}/{}", WEIR_KERNEL_FOLDER, name);
+  const auto buffer = llvm::MemoryBuffer::getFile(path);
+  if (!buffer) fail(fmt::format("cannot read '{}': {}", path, buffer.getError().message()));
+  return (*buffer)->getBuffer().str();
+}
+
+std::vector<Input> kernelInputs() {
   std::vector<Input> inputs;
-  for (const Kernel& kernel : readKernels(WEIR_KERNEL_FOLDER, "")) {
-    const Module module = orExit(parseModule(model, kernel.source, kernel.path));
-    inputs.push_back({printModule(module, withCallees(module, functionNamed(module, kernel.name))),
-                      kernel.source});
+  std::istringstream results(readKernelFile("results"));
+  for (std::string name, result; results >> name >> result;) {
+    inputs.push_back({readKernelFile(name + ".kernel.weir"), readKernelFile(name + ".check.weir"),
+                      name + ".check"});
   }
   return inputs;
 }
 
 }  // namespace
 
-std::vector<InputSet> makeInputSets(const GcModel& model, const std::string& filter) {
+std::vector<InputSet> makeInputSets(const std::string& filter) {
   const llvm::Regex pattern = filterPattern(filter);
   std::vector<InputSet> sets;
   const auto addGenerated = [&](std::string_view stem, fuzz::Style style, int size) {
@@ -48,7 +54,7 @@ std::vector<InputSet> makeInputSets(const GcModel& model, const std::string& fil
   for (const int size : {40, 100, 300, 1000, 5000})
     addGenerated("mixed", fuzz::Style::Typical, size);
   for (const int size : {40, 300, 5000}) addGenerated("plain", fuzz::Style::BarrierFree, size);
-  if (pattern.match("kernels")) sets.push_back({"kernels", kernelInputs(model)});
+  if (pattern.match("kernels")) sets.push_back({"kernels", kernelInputs()});
   return sets;
 }
 

@@ -4,13 +4,12 @@
 #include <string>
 #include <vector>
 
-#include "ir/graph/gc_model.h"
-
 namespace weir::bench {
 
 struct Input {
   std::string timed;  // One function, with its callees.
-  std::string whole;  // The same, in a program whose `@main` runs it.
+  std::string whole;  // The same, in a program that runs it.
+  std::string entry;  // Of that program.
 };
 
 /// A row of the report. Small functions come several to a row, so that a compiler cannot have the
@@ -21,7 +20,7 @@ struct InputSet {
 };
 
 /// The sets whose name matches a regular expression.
-std::vector<InputSet> makeInputSets(const GcModel& model, const std::string& filter);
+std::vector<InputSet> makeInputSets(const std::string& filter);
 
 size_t countInstructions(const std::string& text);
 

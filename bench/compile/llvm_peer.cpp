@@ -22,6 +22,8 @@ auto require(Result result) {
   fail(fmt::format("LLVM's code trapped at line {}: {}", line, kTrapNames[kind]));
 }
 
+[[noreturn]] void onSymbol() { fail("LLVM's code has reached an extern"); }
+
 }  // namespace
 
 struct LlvmPeer::State {
@@ -30,10 +32,6 @@ struct LlvmPeer::State {
   std::unique_ptr<llvm::TargetMachine> machine{};
   std::unique_ptr<orc::LLJIT> jit{};
   orc::ResourceTrackerSP code{};
-
-  orc::ExecutorAddr addressOf(const Function& function) const {
-    return require(jit->lookup(fmt::format("{}{}", kFunctionPrefix, function.name())));
-  }
 };
 
 LlvmPeer::LlvmPeer(LlvmLevel level, const RuntimeBindings& bindings)
@@ -42,8 +40,8 @@ LlvmPeer::LlvmPeer(LlvmLevel level, const RuntimeBindings& bindings)
   llvm::InitializeNativeTargetAsmPrinter();
   state_->context.getContext()->setDiscardValueNames(true);
   orc::JITTargetMachineBuilder host = require(orc::JITTargetMachineBuilder::detectHost());
-  host.setCodeGenOptLevel(level == LlvmLevel::O2 ? llvm::CodeGenOptLevel::Default
-                                                 : llvm::CodeGenOptLevel::None);
+  host.setCodeGenOptLevel(level == LlvmLevel::O0 ? llvm::CodeGenOptLevel::None
+                                                 : llvm::CodeGenOptLevel::Default);
   host.getOptions().EnableFastISel = level == LlvmLevel::O0;
   state_->machine = require(host.createTargetMachine());
   state_->jit = require(orc::LLJITBuilder()
@@ -76,13 +74,26 @@ LlvmPeer::Compilation LlvmPeer::compile(const Module& module) {
   translated->setTargetTriple(state.jit->getTargetTriple().str());
   const unsigned instructions = translated->getInstructionCount();
 
+  // Only cold paths of the inputs lead to externs and globals, so any address will do.
+  orc::SymbolMap symbols;
+  for (const llvm::GlobalValue& value : translated->global_values()) {
+    if (!value.getName().starts_with(kSymbolPrefix)) continue;
+    symbols[state.jit->mangleAndIntern(value.getName())] = {orc::ExecutorAddr::fromPtr(&onSymbol),
+                                                            llvm::JITSymbolFlags::Exported};
+  }
+  require(
+      state.jit->getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)), state.code));
+
   Clock::duration optimizing{};
-  if (state.level == LlvmLevel::O2) {
+  if (state.level != LlvmLevel::O0) {
     llvm::LoopAnalysisManager loops;
     llvm::FunctionAnalysisManager functions;
     llvm::CGSCCAnalysisManager cycles;
     llvm::ModuleAnalysisManager modules;
-    llvm::PassBuilder builder(state.machine.get());
+    llvm::PipelineTuningOptions tuning;
+    if (state.level == LlvmLevel::ScalarO2)
+      tuning.LoopVectorization = tuning.SLPVectorization = false;
+    llvm::PassBuilder builder(state.machine.get(), tuning);
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(cycles);
     builder.registerFunctionAnalyses(functions);
@@ -95,14 +106,13 @@ LlvmPeer::Compilation LlvmPeer::compile(const Module& module) {
   }
   const Clock::time_point start = Clock::now();
   require(state.jit->addIRModule(state.code, {std::move(translated), state.context}));
-  state.addressOf(module[FunctionId{}]);  // The first lookup compiles the whole module.
+  addressOf(module[FunctionId{}]);  // The first lookup compiles the whole module.
   return {optimizing + (Clock::now() - start), instructions};
 }
 
-uint64_t LlvmPeer::call(const Function& function, void* thread) {
-  const orc::ExecutorAddr address = state_->addressOf(function);
-  return function.resultType() == Type::I32 ? address.toPtr<uint32_t(void*)>()(thread)
-                                            : address.toPtr<uint64_t(void*)>()(thread);
+void* LlvmPeer::addressOf(const Function& function) const {
+  return require(state_->jit->lookup(fmt::format("{}{}", kFunctionPrefix, function.name())))
+      .toPtr<void*>();
 }
 
 }  // namespace weir::bench

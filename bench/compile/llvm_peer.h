@@ -9,7 +9,8 @@
 
 namespace weir::bench {
 
-enum class LlvmLevel : uint8_t { O0, O2 };
+/// ScalarO2 is O2 without vectorisation.
+enum class LlvmLevel : uint8_t { O0, O2, ScalarO2 };
 
 /// LLVM's ORC JIT for the host, kept for many compilations. It holds one module at a time.
 class LlvmPeer {
@@ -28,10 +29,15 @@ class LlvmPeer {
   /// `module` is at Stage::Expanded.
   Compilation compile(const Module& module);
 
-  /// Calls a function of that module which has no parameters and gives an integer.
-  uint64_t call(const Function& function, void* thread);
+  /// A function of that module. It takes the thread first.
+  template <typename Result, typename... Parameters>
+  auto entry(const Function& function) const {
+    return reinterpret_cast<Result (*)(void*, Parameters...)>(addressOf(function));
+  }
 
  private:
+  void* addressOf(const Function& function) const;
+
   struct State;
   std::unique_ptr<State> state_;
 };

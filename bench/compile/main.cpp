@@ -33,6 +33,7 @@ struct CommandLine {
   cl::opt<unsigned> rounds{"rounds", cl::desc("the best counts; default: 3"), cl::init(3),
                            cl::cat(category)};
   cl::opt<bool> weirOnly{"weir-only", cl::desc("leave LLVM out"), cl::cat(category)};
+  cl::opt<bool> json{"json", cl::desc("print a line of JSON for each row"), cl::cat(category)};
   cl::opt<double> profile{"profile", cl::desc("for a profiler: only compile, each row this long"),
                           cl::value_desc("seconds"), cl::cat(category)};
 };
@@ -74,8 +75,6 @@ class Benchmark {
     llvmO0_ = std::make_unique<LlvmPeer>(LlvmLevel::O0, runtime::Runtime::bindings());
     llvmO2_ = std::make_unique<LlvmPeer>(LlvmLevel::O2, runtime::Runtime::bindings());
   }
-
-  const GcModel& model() const { return *model_; }
 
   void profile(const InputSet& set) {
     const std::vector<Module> modules = parseAll(set);
@@ -166,7 +165,7 @@ class Benchmark {
 
   void checkLlvm(std::string_view setName, const Input& input) {
     const Module module = parse(input.whole);
-    const FunctionId main = functionNamed(module, "main");
+    const FunctionId main = functionNamed(module, input.entry);
     const auto runtime = idleRuntime();
     const auto program = orExit(runtime::NativeProgram::create(*runtime, module));
     const Outcome expected = orExit(launch(*runtime, *program, {.entry = main})).front();
@@ -175,7 +174,10 @@ class Benchmark {
       peer->compile(lowered);
       runtime->collectFully();  // Empties the heap, which LLVM's code must not fill.
       runtime::Mutator mutator(*runtime);
-      if (expected.trap || peer->call(module[main], &mutator.thread()) != expected.bits) {
+      const uint64_t result = module[main].resultType() == Type::I32
+                                  ? peer->entry<uint32_t>(module[main])(&mutator.thread())
+                                  : peer->entry<uint64_t>(module[main])(&mutator.thread());
+      if (expected.trap || result != expected.bits) {
         fail(fmt::format("Weir and LLVM give different results in '{}'", setName));
       }
     }
@@ -221,6 +223,14 @@ void printRow(const Row& row, bool hasLlvm) {
   std::fflush(stdout);
 }
 
+void printJson(const Row& row) {
+  fmt::print(
+      R"({{"name": "{}", "weir": {}, "O0": {}, "O2": {}, "instructions": {}, "parse": {}, "print": {}}})"
+      "\n",
+      row.name, row.weir.time, row.llvmO0.time, row.llvmO2.time, row.instructions,
+      row.sourceBytes / row.parsing.time, row.printedBytes / row.printing.time);
+}
+
 void printMeans(const std::vector<Row>& rows) {
   const auto speedUpOver = [&](Best Row::* peer) {
     std::vector<double> ratios;
@@ -247,10 +257,15 @@ void printPhases(const std::vector<Row>& rows) {
 
 void run(const CommandLine& options) {
   Benchmark benchmark(options);
-  const std::vector<InputSet> sets = makeInputSets(benchmark.model(), options.filter);
+  const std::vector<InputSet> sets = makeInputSets(options.filter);
   if (sets.empty()) fail(fmt::format("no row matches '{}'", options.filter.getValue()));
   if (options.profile > 0) {
     for (const InputSet& set : sets) benchmark.profile(set);
+    return;
+  }
+  if (options.json) {
+    if (options.weirOnly) fail("--json reports on LLVM too, so it cannot go with --weir-only");
+    for (const InputSet& set : sets) printJson(benchmark.measure(set));
     return;
   }
   printHeadings(!options.weirOnly);

@@ -90,6 +90,7 @@ class Translator {
   llvm::Function* declare(const Function& function) {
     llvm::Function* declared =
         declare(kFunctionPrefix, function.name(), function.resultType(), function.parameterTypes());
+    if (function.isPrivate) declared->setLinkage(llvm::Function::InternalLinkage);
     if (function.noInline) declared->addFnAttr(llvm::Attribute::NoInline);
     return declared;
   }
@@ -126,6 +127,17 @@ class Translator {
       case Op::Call:
         in.insert(in.begin(), thread_);
         return builder_.CreateCall(declare(module_[node.callee()]), in);
+      case Op::CallExtern: {
+        const Symbol& callee = module_[node.symbol()];
+        in.insert(in.begin(), thread_);
+        return builder_.CreateCall(
+            declare(kSymbolPrefix, callee.name, callee.type, callee.parameterTypes), in);
+      }
+      case Op::LoadConstant:
+        return builder_.CreateLoad(
+            typeOf(node.type), target_.getOrInsertGlobal(
+                                   fmt::format("{}{}", kSymbolPrefix, module_[node.symbol()].name),
+                                   typeOf(node.type)));
       case Op::GcCall: {
         const RuntimeEntry& entry = model_.entryOf(node);
         llvm::Function* callee =
@@ -322,18 +334,24 @@ class Translator {
     Value* bound = in.size() > 1 ? in[1] : llvm::Constant::getNullValue(in[0]->getType());
     builder_.CreateCondBr(compare(rule.passes, in[0], bound), passed, failed);
     builder_.SetInsertPoint(failed);
-    llvm::Function* trap = declare(kTrapFunction, builder_.getVoidTy(),
-                                   {builder_.getInt32Ty(), builder_.getInt32Ty()});
-    trap->setDoesNotReturn();
-    builder_.CreateCall(
-        trap, {builder_.getInt32(static_cast<uint32_t>(rule.trap)), builder_.getInt32(node.line)});
-    builder_.CreateUnreachable();
+    trap(rule.trap, node);
     builder_.SetInsertPoint(passed);
     return nullptr;
   }
 
+  Value* trap(TrapKind kind, const Node& node) {
+    llvm::Function* callee = declare(kTrapFunction, builder_.getVoidTy(),
+                                     {builder_.getInt32Ty(), builder_.getInt32Ty()});
+    callee->setDoesNotReturn();
+    builder_.CreateCall(
+        callee, {builder_.getInt32(static_cast<uint32_t>(kind)), builder_.getInt32(node.line)});
+    return builder_.CreateUnreachable();
+  }
+
   Value* terminate(const Node& node, llvm::ArrayRef<Value*> in) {
     if (node.op == Op::Return) return builder_.CreateRet(in.empty() ? nullptr : in[0]);
+    if (node.op == Op::Throw) return trap(TrapKind::Exception, node);
+    if (node.op == Op::Unreachable) return trap(TrapKind::Unreachable, node);
     const llvm::ArrayRef<Edge> successors = (*function_)[node.control].successors;
     auto& exits = blocks_[node.control].exits;
     if (successors.empty()) unsupported(node);

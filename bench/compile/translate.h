@@ -15,6 +15,7 @@ namespace weir::bench {
 // Names in the translated module. A function takes the thread before its own parameters.
 inline constexpr std::string_view kFunctionPrefix = "weir.";
 inline constexpr std::string_view kRuntimePrefix = "runtime.";
+inline constexpr std::string_view kSymbolPrefix = "symbol.";  // Externs and globals.
 /// `trap(kind: i32, line: i32)`, which does not return.
 inline constexpr std::string_view kTrapFunction = "trap";
 

@@ -5,6 +5,7 @@
 #include <deque>
 
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/JSON.h>
 
 #include "backend/cpu_models.h"
 #include "backend/fill_plan.h"
@@ -32,7 +33,16 @@ struct CommandLine {
                               cl::value_desc("path"), cl::cat(category)};
   cl::opt<unsigned> largest{"largest", cl::desc("the longest fill; default: 65536"),
                             cl::value_desc("KiB"), cl::init(65536), cl::cat(category)};
+  cl::opt<std::string> json{"json", cl::desc("also write the times to this file"),
+                            cl::value_desc("file"), cl::cat(category)};
 };
+
+/// For each row, its name and the nanoseconds of its contenders.
+using Record = llvm::json::Array;
+
+void addRow(Record& record, const std::string& name, llvm::json::Object times) {
+  record.push_back(llvm::json::Object{{"name", name}, {"ns", std::move(times)}});
+}
 
 struct Column {
   std::string name;
@@ -57,7 +67,8 @@ void fillNonTemporally(void* to, uint64_t value, size_t count) {
 #endif
 
 /// The first column is in nanoseconds, and the others are its time divided by theirs.
-void printRace(std::span<const Row> rows, std::span<const Column> columns, Array& buffer) {
+void printRace(std::span<const Row> rows, std::span<const Column> columns, Array& buffer,
+               Record& record) {
   const auto widthOf = [](const Column& column) { return std::max<size_t>(column.name.size(), 9); };
   std::vector<Contender> contenders;
   fmt::print("{:<22}", "");
@@ -68,6 +79,9 @@ void printRace(std::span<const Row> rows, std::span<const Column> columns, Array
   for (const Row& row : rows) {
     buffer.setLength(row.workloads.back().bufferBytes());
     const std::vector<double> times = race(row, contenders);
+    llvm::json::Object named;
+    for (size_t i = 0; i < times.size(); ++i) named[columns[i].name] = times[i];
+    addRow(record, row.name, std::move(named));
     fmt::print("\n{:<22}  {:>{}.2f}", row.name, times[0], widthOf(columns[0]));
     for (size_t i = 1; i < times.size(); ++i) {
       fmt::print("  {:>{}.2f}x", times[0] / times[i], widthOf(columns[i]) - 1);
@@ -76,7 +90,7 @@ void printRace(std::span<const Row> rows, std::span<const Column> columns, Array
   fmt::print("\n\n");
 }
 
-void raceMemset(const CommandLine& options, const std::deque<WeirFills>& weirs) {
+void raceMemset(const CommandLine& options, const std::deque<WeirFills>& weirs, Record& record) {
   std::vector<Row> shortRows = {repeatedCounts("1-160, repeated", 0, kFillTableBytes),
                                 randomCounts("1-160, random", 0, kFillTableBytes)};
   if (!options.sizes.empty()) shortRows.push_back(sizesFromFile(options.sizes));
@@ -98,14 +112,14 @@ void raceMemset(const CommandLine& options, const std::deque<WeirFills>& weirs) 
     columns.push_back({options.cpus[i], weirs[i].callingStubs(buffer)});
   }
   fmt::print("Bytes at random starts: how many times as fast as memset\n");
-  printRace(shortRows, columns, buffer);
+  printRace(shortRows, columns, buffer, record);
 #ifdef __x86_64__
   columns.push_back({"non-temporal", calling(fillNonTemporally, buffer)});
 #endif
-  if (!longRows.empty()) printRace(longRows, columns, buffer);
+  if (!longRows.empty()) printRace(longRows, columns, buffer, record);
 }
 
-void raceHotSpot(const CommandLine& options, const WeirFills& weir) {
+void raceHotSpot(const CommandLine& options, const WeirFills& weir, Record& record) {
   std::vector<Row> rows;
   for (const bool isInBytes : {true, false}) {
     for (unsigned shift = isInBytes ? 0 : 1; shift < backend::kElementSizes; ++shift) {
@@ -140,6 +154,7 @@ void raceHotSpot(const CommandLine& options, const WeirFills& weir) {
       best = std::min(best, peer[i]);
     }
     fmt::print("{:>9.2f}{:>8.2f}x\n", time, best / time);
+    addRow(record, rows[i].name, llvm::json::Object{{"Weir", time}, {"HotSpot", best}});
   }
 }
 
@@ -154,8 +169,14 @@ void run(const CommandLine& options) {
     weirs.emplace_back(cpu);
   }
   if (weirs.empty()) weirs.emplace_back(hostCpu());
-  raceMemset(options, weirs);
-  if (!options.javas.empty()) raceHotSpot(options, weirs.front());
+  Record record;
+  raceMemset(options, weirs, record);
+  if (!options.javas.empty()) raceHotSpot(options, weirs.front(), record);
+  if (options.json.empty()) return;
+  llvm::ExitOnError("error: ")(llvm::writeToOutput(options.json, [&](llvm::raw_ostream& file) {
+    file << llvm::json::Value(std::move(record)) << '\n';
+    return llvm::Error::success();
+  }));
 }
 
 }  // namespace

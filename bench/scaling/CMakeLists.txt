@@ -1,1 +1,1 @@
-weir_executable(scaling_bench SOURCES main.cpp shapes.cpp DEPENDS weir_bench_support weir_jit)
+weir_executable(scaling_bench SOURCES main.cpp shapes.cpp DEPENDS weir_jit)

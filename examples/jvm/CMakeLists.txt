@@ -37,13 +37,14 @@ add_dependencies(weir_jvm weir_java_base)
 
 weir_executable(weirjvm SOURCES compile_all.cpp main.cpp DEPENDS weir_jvm weir_tools_common)
 
-# weir_java_classes(name FOLDER folder SOURCES file...): a target that compiles Java into a folder.
-# Strings are joined without invokedynamic.
+# weir_java_classes(name FOLDER folder [OPTIONS flag...] SOURCES file...): a target that compiles
+# Java into a folder. Strings are joined without invokedynamic.
 function(weir_java_classes name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "OPTIONS;SOURCES")
   add_custom_command(OUTPUT ${arg_FOLDER}.stamp
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${arg_FOLDER}
-    COMMAND ${WEIR_JDK}/bin/javac -XDstringConcat=inline -d ${arg_FOLDER} ${arg_SOURCES}
+    COMMAND ${WEIR_JDK}/bin/javac -XDstringConcat=inline ${arg_OPTIONS} -d ${arg_FOLDER}
+            ${arg_SOURCES}
     COMMAND ${CMAKE_COMMAND} -E touch ${arg_FOLDER}.stamp
     DEPENDS ${arg_SOURCES}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

@@ -6,6 +6,7 @@
                          lines that start with "; +NAME" uncommented
 %rejects NAME FLAGS...   the barrier checker must reject that mutant, as the prefix NAME says
 %cases                   the folder of programs with known results
+%kernels                 the folder of benchmark kernels, given the feature `kernels`
 %cc                      the C compiler, with Weir's headers
 %browser                 Chromium, with no window and no network
 
@@ -25,6 +26,8 @@ config: Any = globals()["config"]
 config.name = "Weir"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.available_features.update([f"host-{config.host}", *config.backends])
+if config.kernel_folder:
+    config.available_features.add("kernels")
 config.suffixes = [".weir", ".test"]
 config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])
@@ -60,5 +63,6 @@ config.substitutions += [
     ("%exits", source_path("exits.sh")),
     ("%cc", f"{shlex.quote(config.c_compiler)} -I{source_path('../../include')}"),
     ("%browser", browser),
+    ("%kernels", shlex.quote(config.kernel_folder)),
     ("%cases", source_path("cases")),
 ]

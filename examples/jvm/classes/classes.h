@@ -58,6 +58,7 @@ struct Method {
   MethodDescriptor descriptor;
   std::vector<Type> parameters;  // The receiver first.
   Type result;
+  bool isNeverInlined = false;  // For the embedder to set, before its callers get hot.
 
   uint32_t heat = 0;          // Calls and trips of loops, while it is being profiled.
   uint32_t heatBefore = 0;    // Its heat when profiling last began.

@@ -136,6 +136,9 @@ Value Emitter::allocateArray(Class& type, jit::List<Value> lengths) {
     return invoke(allocatorOf(type, lengths.size()), arguments);
   }
   require(compare(Condition::Ge, lengths[0], i32(0)), kNegativeSize);
+  if (unit.options.isSelfContained) {  // This tells `optdriver run` what the tag's arrays hold.
+    unit.module.addGlobal(fmt::format("weir_array_{}", type.tag), type.element->storage);
+  }
   return emit(Op::NewArray, type.element->storage, {lengths[0], i64(type.tag)}, jit::Checks::Off);
 }
 

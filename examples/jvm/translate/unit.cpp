@@ -64,6 +64,7 @@ jit::Function Unit::addBody(const Entry& entry, const Body* caller, size_t large
 }
 
 jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const Site* site) {
+  if (callee.method->isNeverInlined) return {};
   unsigned depth = 0;
   unsigned recursions = 0;
   for (const Body* outer = &caller; outer != nullptr; outer = outer->caller) {
@@ -94,7 +95,9 @@ jit::Extern Unit::externFor(Method& method) {
   if (!entries.contains(method.symbol)) {
     entries.emplace(method.symbol, Entry::atStart(method, Tier::Profiling));
   }
-  return module.addExtern(method.symbol, method.parameters, method.result);
+  // With this prefix, `optdriver run` leaves an extern unbound rather than look for it in libc.
+  const std::string name = (options.isSelfContained ? "weir_late_" : "") + method.symbol;
+  return module.addExtern(name, method.parameters, method.result);
 }
 
 jit::Extern Unit::externFor(const Entry& entry) {

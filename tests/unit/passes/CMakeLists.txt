@@ -2,10 +2,14 @@ weir_unit_test(passes_test
   SOURCES
     code_growth_test.cpp
     division_test.cpp
-    idle_code_test.cpp
     regalloc_test.cpp
   DEPENDS weir_jit)
-target_compile_definitions(passes_test PRIVATE WEIR_KERNEL_FOLDER="${PROJECT_SOURCE_DIR}/bench/kernels")
+
+if(TARGET weir_kernel_texts)
+  weir_unit_test(idle_code_test SOURCES idle_code_test.cpp DEPENDS weir_jit)
+  target_compile_definitions(idle_code_test PRIVATE WEIR_KERNEL_FOLDER="${WEIR_KERNEL_FOLDER}")
+  add_dependencies(idle_code_test weir_kernel_texts)
+endif()
 
 # What it proves does not depend on the host.
 if(NOT CMAKE_CROSSCOMPILING)

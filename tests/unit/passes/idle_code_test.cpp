@@ -18,11 +18,13 @@ namespace {
 /// The number of instructions from each label in hot code to the last jump back to it, sorted.
 std::vector<int> hotLoopSizes(llvm::StringRef listing, const std::string& function) {
   const llvm::StringRef hot =
-      listing.split("\n" + function + ":\n").second.split("\n\n").first.split("; cold code").first;
+      listing.split("\n" + function + ":").second.split("\n\n").first.split("; cold code").first;
   std::map<llvm::StringRef, int> labels;
   std::map<llvm::StringRef, int> loops;
   int position = 0;
-  for (const llvm::StringRef line : llvm::split(hot, '\n')) {
+  for (const llvm::StringRef annotated : llvm::split(hot, '\n')) {
+    const llvm::StringRef line = annotated.split(';').first.rtrim();
+    if (line.empty()) continue;
     if (line.ends_with(":")) {
       labels[line.drop_back()] = position;
     } else if (line.trim() != "nop") {
@@ -51,6 +53,7 @@ std::vector<int> hotLoopSizes(const std::filesystem::path& kernel, preset::Colle
 TEST(IdleCodeTest, NoHotLoopHasMoreInstructionsThanWithoutBarriers) {
   int kernelsWithLoops = 0;
   for (const auto& kernel : std::filesystem::directory_iterator(WEIR_KERNEL_FOLDER)) {
+    if (!kernel.path().string().ends_with(".kernel.weir")) continue;
     const std::vector<int> none = hotLoopSizes(kernel, preset::Collector::None);
     kernelsWithLoops += none.empty() ? 0 : 1;
     for (const auto collector : {preset::Collector::Shenandoah, preset::Collector::Brooks}) {
@@ -62,7 +65,7 @@ TEST(IdleCodeTest, NoHotLoopHasMoreInstructionsThanWithoutBarriers) {
 }
 
 TEST(IdleCodeTest, SeparateBarriersDoLengthenALoop) {
-  const std::filesystem::path kernel = WEIR_KERNEL_FOLDER "/list_reverse.weir";
+  const std::filesystem::path kernel = WEIR_KERNEL_FOLDER "/kernels.ListReverse.kernel.weir";
   EXPECT_GT(hotLoopSizes(kernel, preset::Collector::Shenandoah, BarrierMode::Separate),
             hotLoopSizes(kernel, preset::Collector::None));
 }

@@ -1,0 +1,63 @@
+package kernels;
+
+import harness.Workload;
+import kernels.Data.Box;
+import kernels.Data.Slots;
+
+/**
+ * 16 reference stores to one object.
+ *
+ * Sets: store-dense barrier-bound
+ */
+public final class Store16 extends Workload {
+  private static final int CALLS = 256;
+
+  private final Slots slots = new Slots();
+  private final Box box = new Box(7);
+
+  static void kernel(Slots slots, Box value) {
+    slots.f0 = value;
+    slots.f1 = value;
+    slots.f2 = value;
+    slots.f3 = value;
+    slots.f4 = value;
+    slots.f5 = value;
+    slots.f6 = value;
+    slots.f7 = value;
+    slots.f8 = value;
+    slots.f9 = value;
+    slots.f10 = value;
+    slots.f11 = value;
+    slots.f12 = value;
+    slots.f13 = value;
+    slots.f14 = value;
+    slots.f15 = value;
+  }
+
+  public int batch() {
+    Slots target = slots;
+    Box value = box;
+    for (int i = 0; i < CALLS; i++) kernel(target, value);
+    return target.f4.value;
+  }
+
+  public int digest() {
+    return slots.f0.value + slots.f1.value + slots.f2.value + slots.f3.value + slots.f4.value
+        + slots.f5.value + slots.f6.value + slots.f7.value + slots.f8.value + slots.f9.value
+        + slots.f10.value + slots.f11.value + slots.f12.value + slots.f13.value + slots.f14.value
+        + slots.f15.value;
+  }
+
+  public int operations() {
+    return CALLS;
+  }
+
+  public static Workload create() {
+    return new Store16();
+  }
+
+  static int check() {
+    Store16 small = new Store16();
+    return 31 * small.batch() + small.digest();
+  }
+}
