@@ -145,6 +145,14 @@ class BarrierInserter {
         function_.replace(id, builder_.binary(Op::Xor, equal, negate));
       }
     }
+    // Nothing simplifies after this pass, and a select can absorb such a negation.
+    for (const NodeId id : function_.nodeIds()) {
+      if (function_[id].op != Op::Select) continue;
+      const NodeId condition = function_.resolve(function_[id].in[0]);
+      if (function_[condition].op != Op::Xor) continue;
+      function_[id].in[0] = condition;
+      if (const NodeId folded = builder_.refold(id); folded != id) function_.replace(id, folded);
+    }
   }
 
   const Module& module_;
