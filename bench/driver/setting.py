@@ -9,7 +9,7 @@ from race import Contender, Failure, output_of
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 
-# With the collector running, HotSpot needs the room. Otherwise only rounds with no collection count.
+# With the collector running, HotSpot needs the room. Elsewhere only the best round counts.
 LARGE_HEAP = "1g"
 HEAP = "256m"
 
