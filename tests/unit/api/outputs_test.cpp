@@ -167,7 +167,7 @@ TEST_P(Output, RunsInTheEmbeddersMemory) {
   {
     const Code code = must(engine.link(unlinked, {memory, size}, address));
     ASSERT_EQ(mprotect(memory, size, PROT_READ | PROT_EXEC), 0);
-    __builtin___clear_cache(memory, memory + size);
+    __builtin___clear_cache(std::bit_cast<char*>(memory), std::bit_cast<char*>(memory + size));
     EXPECT_EQ(must(code.bytes(code.find("helper"))).data(), memory);
     EXPECT_EQ(run(code, source.findFunction("main"), {UINT64_MAX, 0x40}), 1U);
     EXPECT_EQ(*must(engine.global("kept", Type::Ref)), 0x40U);
