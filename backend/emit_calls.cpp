@@ -83,8 +83,8 @@ void Emitter::callExit(const Instruction& instruction) {
 // The return address of the call tells which trap it was.
 void Emitter::callTrap(Trap trap) {
   const FrameDescription::Row before = frame_;
-  if (trap.kind == TrapKind::StackOverflow) {
-    // The check comes before the frame is made.
+  if (trap.kind == TrapKind::StackOverflow && needsStackCheck(before.frameSize)) {
+    // This check comes before the frame is made.
     const FrameDescription::Row entry = code_.tables.frame.rows.front();
     describeFrame(entry.frameSize, entry.savedCount);
   }

@@ -77,6 +77,7 @@ class Emitter {
   void callTrap(Trap trap);
   /// For the instructions that were emitted last.
   void relocate(Relocation::Kind kind, Symbol symbol);
+  /// In the prologue. Otherwise each call has a check of its own.
   bool needsStackCheck(uint32_t frameSize) const {
     return function_.makesCalls || frameSize > kSmallFrame;
   }

@@ -161,7 +161,7 @@ struct MachineFunction {
   std::vector<Callee> callees;
   std::vector<ExitDescription> exits;
   uint32_t outgoingStackArguments = 0;
-  bool makesCalls = false;
+  bool makesCalls = false;  // Other than cold ones that have no stack arguments.
   bool recordsLines = false;
   uint32_t line = 0;
 

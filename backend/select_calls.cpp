@@ -17,17 +17,21 @@ Symbol symbolOf(const Node& node) {
 
 }  // namespace
 
-bool Selector::selectLinkage(NodeId id) {
+bool Selector::selectLinkage(NodeId id, const Block& block) {
   const Node& current = node(id);
   switch (current.op) {
     case Op::Call:
-    case Op::CallExtern: selectCall(id, symbolOf(current), current.op == Op::CallExtern); break;
+    case Op::CallExtern:
+      selectCall(id, block, symbolOf(current), current.op == Op::CallExtern);
+      break;
     case Op::CallIndirect:
-      selectCall(id, current.callsHost() ? std::optional(Symbol::of(Stub::CallHost)) : std::nullopt,
+      selectCall(id, block,
+                 current.callsHost() ? std::optional(Symbol::of(Stub::CallHost)) : std::nullopt,
                  true);
       break;
     case Op::FloatRem:
-      selectCall(id, Symbol{Symbol::Kind::Remainder, current.type == Type::F32 ? 0U : 1U}, true);
+      selectCall(id, block, Symbol{Symbol::Kind::Remainder, current.type == Type::F32 ? 0U : 1U},
+                 true);
       break;
     case Op::GcCall: selectRuntimeCall(id); break;
     case Op::FunctionAddress:
@@ -45,7 +49,8 @@ bool Selector::selectLinkage(NodeId id) {
   return true;
 }
 
-void Selector::selectCall(NodeId id, std::optional<Symbol> symbol, bool mayBeC) {
+void Selector::selectCall(NodeId id, const Block& block, std::optional<Symbol> symbol,
+                          bool mayBeC) {
   llvm::SmallVector<std::pair<NodeId, Register>, 8> inRegisters;
   llvm::ArrayRef<NodeId> arguments = inputs(id);
   if (node(id).op == Op::CallIndirect) {
@@ -75,7 +80,8 @@ void Selector::selectCall(NodeId id, std::optional<Symbol> symbol, bool mayBeC) 
     call.def(id, convention_.resultOf(node(id).type));
     if (mayBeC) call->type = extendedFrom(node(id).type, model().refs.sizeShift());
   }
-  machine_.makesCalls = true;
+  // A cold call checks the stack and completes the frame itself, which spares the prologue both.
+  machine_.makesCalls |= !block.isCold || places.stackSlots() != 0;
   machine_.outgoingStackArguments = std::max(machine_.outgoingStackArguments, places.stackSlots());
 }
 

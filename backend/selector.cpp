@@ -175,7 +175,7 @@ void Selector::select(NodeId id, Block& block) {
       return selectArithmetic(id);
     default:
       if (isCheck(current.op)) return selectCheck(id);
-      if (!selectLinkage(id)) selectArithmetic(id);
+      if (!selectLinkage(id, block)) selectArithmetic(id);
   }
 }
 

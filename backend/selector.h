@@ -205,8 +205,8 @@ class Selector {
   // In select_calls.cpp.
 
   /// False unless the node is a call, names a symbol, or leaves the function without returning.
-  bool selectLinkage(NodeId id);
-  void selectCall(NodeId id, std::optional<Symbol> symbol, bool mayBeC);
+  bool selectLinkage(NodeId id, const Block& block);
+  void selectCall(NodeId id, const Block& block, std::optional<Symbol> symbol, bool mayBeC);
   void selectAddress(ValueId result, Symbol symbol);
   void selectConstantLoad(NodeId id);
   void selectExit(NodeId id);

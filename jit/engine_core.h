@@ -38,6 +38,10 @@ struct EngineCore {
   uintptr_t addressOf(backend::Symbol symbol) const;
   uintptr_t addressOf(backend::Stub stub) const { return addressOf(backend::Symbol::of(stub)); }
 
+  /// Sends the call of an extern that ends at `end`, in code memory, to `target` if that is in
+  /// reach. A thread that runs it meanwhile calls the old target or the new one.
+  bool retargetCall(const uint8_t* end, uintptr_t target) const;
+
   /// Links into new code memory. `addressOf` also gets the address of that.
   absl::StatusOr<std::span<const uint8_t>> linkIntoPool(
       const Linker& linker,

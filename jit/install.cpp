@@ -1,4 +1,6 @@
 // The life of a module's code: linking, announcing, entry points and freeing.
+#include <atomic>
+
 #include <fmt/core.h>
 
 #include "backend/listing.h"
@@ -13,6 +15,7 @@ struct CompiledModule::Parts {
   InstalledCode code;
   bool isInPool = false;
   std::vector<SymbolHandle> symbols;
+  std::vector<SymbolTable::Call> externCalls;
   std::mutex mutex;
   std::map<FunctionId, InstalledCode> entryPoints;
 };
@@ -57,6 +60,19 @@ absl::StatusOr<std::span<const uint8_t>> EngineCore::linkIntoPool(
   }
   memory->publish(*code);
   return code;
+}
+
+bool EngineCore::retargetCall(const uint8_t* end, uintptr_t to) const {
+  const auto address = reinterpret_cast<uintptr_t>(end);
+  const size_t endInWord = ((address - 1) % sizeof(uint64_t)) + 1;
+  assert(endInWord >= sizeof(uint32_t));
+  const std::span<const uint8_t> code(end - endInWord, sizeof(uint64_t));
+  const std::atomic_ref word(*reinterpret_cast<uint64_t*>(memory->writable(code).data()));
+  alignas(uint64_t) auto bytes = std::bit_cast<std::array<uint8_t, sizeof(uint64_t)>>(word.load());
+  if (!target.patch(backend::Patch::Call, bytes.data() + endInWord, address, to)) return false;
+  word.store(std::bit_cast<uint64_t>(bytes), std::memory_order_release);
+  memory->publish(code);
+  return true;
 }
 
 absl::StatusOr<RelocatableModule> Engine::compileRelocatable(Module& module,
@@ -149,6 +165,11 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::install(RelocatableModul
     backend::ObjectCode& object = function.code;
     const auto bytes =
         code.memory.subspan(linker.offsetOf(code.functions.size()), object.bytes.size());
+    for (const auto& [end, kind, symbol] : object.relocations) {
+      if (!own && kind == backend::Relocation::Kind::Call && symbol.kind == SymbolKind::Declared) {
+        parts->externCalls.push_back({parts->symbols[symbol.index].get(), bytes.data() + end});
+      }
+    }
     code.functions.push_back({std::move(static_cast<FunctionFacts&>(function)), bytes,
                               object.hotSize, std::move(object.tables)});
   }
@@ -156,6 +177,7 @@ absl::StatusOr<std::unique_ptr<CompiledModule>> Engine::install(RelocatableModul
     return absl::InvalidArgumentError(
         fmt::format("code at {:#x} would overlap other code", code.address()));
   }
+  core_->symbols.addCalls(parts->externCalls);
   if (own) std::ranges::copy(staged, own->buffer.begin());
   core_->observers.announceInstalled(code, own ? staged : code.memory);
   return std::unique_ptr<CompiledModule>(new CompiledModule(*core_, std::move(parts)));
@@ -165,6 +187,7 @@ CompiledModule::CompiledModule(EngineCore& engine, std::unique_ptr<Parts> parts)
     : engine_(engine), parts_(std::move(parts)), functions_(parts_->code.functions.data()) {}
 
 CompiledModule::~CompiledModule() {
+  engine_.symbols.removeCalls(parts_->externCalls);
   engine_.symbols.unbindAllFrom(*this);
   for (const auto& [function, entryPoint] : parts_->entryPoints) {
     engine_.observers.announceFreed(entryPoint);

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include <fmt/format.h>
+#include <llvm/ADT/DenseSet.h>
 
 #include "jit/engine_core.h"
 
@@ -123,7 +124,7 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
     rebind({});
   }
 
-  // These three are called under the lock.
+  // These are called under the lock.
 
   absl::Status checkDeclaration(const Symbol& symbol) const {
     if (declaration_) {
@@ -152,6 +153,7 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
   void rebind(Binding binding) {
     if (binding_.module != nullptr) table_.boundToCode_.erase({binding_.module, this});
     if (binding.module != nullptr) table_.boundToCode_.insert({binding.module, this});
+    const bool movesCalls = binding.compiled != binding_.compiled && !calls_.empty();
     binding_ = binding;
 
     uintptr_t entry = table_.engine_.addressOf(Stub::Unbound);
@@ -162,9 +164,25 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
       entry = declaration_->isLeaf ? host : table_.engine_.addressOf(Stub::CallBoundHost);
     }
     std::atomic_ref(slot_.cell->entry).store(entry, std::memory_order_release);
+    if (!movesCalls) return;
+    for (const uint8_t* end : calls_) retarget(end);
+    CodeMemory::synchronizeRunningThreads();
   }
 
+  void addCall(const uint8_t* end) {
+    calls_.insert(end);
+    if (binding_.compiled != nullptr) retarget(end);
+  }
+  void removeCall(const uint8_t* end) { calls_.erase(end); }
+
  private:
+  void retarget(const uint8_t* end) const {
+    const EngineCore& engine = table_.engine_;
+    if (binding_.compiled == nullptr || !engine.retargetCall(end, binding_.compiled->address())) {
+      engine.retargetCall(end, reinterpret_cast<uintptr_t>(slot_.stub));
+    }
+  }
+
   absl::Status checkAndBind(const Binding& binding) {
     const std::scoped_lock lock(table_.mutex_);
     if (declaration_) {
@@ -179,6 +197,7 @@ class SymbolTable::Entry final : public SharedSymbol, public std::enable_shared_
   Slot slot_;
   std::optional<Symbol> declaration_;
   Binding binding_;
+  llvm::DenseSet<const uint8_t*> calls_;
 };
 
 absl::Status SymbolTable::addSlots() {
@@ -237,6 +256,18 @@ absl::StatusOr<std::vector<SymbolHandle>> SymbolTable::declare(std::span<const S
   }
   for (size_t i = 0; i < symbols.size(); ++i) entry(i).declare(symbols[i]);
   return handles;
+}
+
+void SymbolTable::addCalls(std::span<const Call> calls) {
+  if (calls.empty()) return;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [callee, end] : calls) static_cast<Entry*>(callee)->addCall(end);
+}
+
+void SymbolTable::removeCalls(std::span<const Call> calls) {
+  if (calls.empty()) return;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [callee, end] : calls) static_cast<Entry*>(callee)->removeCall(end);
 }
 
 void SymbolTable::unbindAllFrom(const CompiledModule& module) {

@@ -16,15 +16,24 @@ struct EngineCore;
 
 /// An engine's externs and globals, by name. Thread-safe.
 ///
-/// Each has a slot: a cell, and a stub that jumps through it. Binding only writes the cell, so code
-/// that is running is never patched. Slots are made in batches and used again.
+/// Each has a slot: a cell, and a stub that jumps through it. Slots are made in batches and used
+/// again. The stub is always right, so it is only a short cut that the calls in code memory are
+/// patched to go straight to compiled code.
 class SymbolTable {
  public:
+  /// A call of an extern in the engine's code memory.
+  struct Call {
+    SharedSymbol* callee;
+    const uint8_t* end;
+  };
+
   explicit SymbolTable(EngineCore& engine) : engine_(engine) {}
 
   absl::StatusOr<SymbolHandle> find(std::string_view name);
   /// All of them or none. Their names are distinct.
   absl::StatusOr<std::vector<SymbolHandle>> declare(std::span<const Symbol> symbols);
+  void addCalls(std::span<const Call> calls);
+  void removeCalls(std::span<const Call> calls);
   void unbindAllFrom(const CompiledModule& module);
   void visitGlobals(const RootVisitor& visitor);
 

@@ -139,7 +139,11 @@ void ArmEmitter::emitCall() {
   if (callee.symbol == Symbol::of(Stub::CallHost)) {
     as_.materialize(kConvention.stackWords, callee.stackWords);
   }
+  // What the prologue left out, if only cold code calls.
+  if (!needsStackCheck(frameSize_)) emitStackCheck();
+  saveReturnAddress();
   callCallee(*current_);
+  restoreReturnAddress();
   if (current_->type == Type::U8) as_.uxtb(a64::w0, a64::w0);
   if (current_->type == Type::I32) as_.mov(a64::w0, a64::w0);
 }

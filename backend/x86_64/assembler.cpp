@@ -12,6 +12,7 @@ namespace weir::backend::x86_64 {
 namespace {
 
 constexpr uint8_t kPadding = kAlways + 1;
+constexpr uint8_t kCallPadding = kAlways + 2;
 constexpr uint8_t kLoopAlignment = 16;
 constexpr uint8_t kShortJump = 2;
 constexpr uint8_t kLongJump = 5;
@@ -24,6 +25,10 @@ void Assembler::jumpIf(uint8_t condition, Label target) {
 }
 
 void Assembler::alignLoop() { gaps_.push_back({rawOffset(), {}, kPadding, kLoopAlignment - 1}); }
+
+void Assembler::alignCall() {
+  gaps_.push_back({rawOffset(), {}, kCallPadding, sizeof(int32_t) - 1});
+}
 
 void Assembler::loadLiteral(const Xbyak::Xmm& to, uint64_t bits) {
   movsd(to, qword[rip]);
@@ -72,6 +77,10 @@ void Assembler::measure(bool isFinal) {
     if (isFinal && gap.condition == kPadding) {
       gap.size = static_cast<uint8_t>(-(gap.rawOffset + growth_[i]) % kLoopAlignment);
     }
+    if (isFinal && gap.condition == kCallPadding) {
+      const uint32_t toNextWord = -(gap.rawOffset + growth_[i] + 1) % kWordSize;
+      gap.size = static_cast<uint8_t>(toNextWord < sizeof(int32_t) ? toNextWord : 0);
+    }
     growth_[i + 1] = growth_[i] + gap.size;
   }
 }
@@ -79,7 +88,7 @@ void Assembler::measure(bool isFinal) {
 void Assembler::shortenJumps() {
   for (size_t i = 0; i < gaps_.size(); ++i) {
     Gap& gap = gaps_[i];
-    if (gap.condition == kPadding) continue;
+    if (gap.condition >= kPadding) continue;
     const bool isForward = labels_[gap.target].gapsBefore > i;
     const int64_t end = gap.rawOffset + growth_[i] + (isForward ? gap.size : kShortJump);
     if (llvm::isInt<8>(offsetOf(gap.target) - end)) gap.size = kShortJump;
@@ -87,7 +96,7 @@ void Assembler::shortenJumps() {
 }
 
 void Assembler::writeGap(const Gap& gap, uint8_t* at, uint32_t offset) {
-  if (gap.condition == kPadding) {
+  if (gap.condition >= kPadding) {
     const size_t end = getSize();
     nop(gap.size);
     std::memcpy(at, getCode() + end, gap.size);

@@ -40,6 +40,8 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
   /// `condition` is a ConditionCode.
   void jumpIf(uint8_t condition, Label target);
   void alignLoop();
+  /// Keeps the distance in the next call within one aligned word, so that it can change at once.
+  void alignCall();
   void callUnlinked() {
     db(0xE8);
     dd(0);

@@ -87,16 +87,18 @@ void X86Emitter::popWord(Register to) {
   resizeFrame(-kWordSize);
 }
 
+void X86Emitter::emitStackCheck() {
+  const Xbyak::Address limit = qword[wide(threadRegister(model_.thread).chosen) +
+                                     model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
+  if (frameSize_ > kSmallFrame) as_.lea(rax, qword[rsp - frameSize_]);
+  as_.cmp(frameSize_ > kSmallFrame ? rax : rsp, limit);
+  as_.jumpIf(kBelow, trapLabel(TrapKind::StackOverflow, function().line));
+}
+
 void X86Emitter::emitPrologue() {
   uint32_t words = 1;
   describeFrame(kWordSize, words);
-  if (needsStackCheck(frameSize_)) {
-    const Xbyak::Address limit = qword[wide(threadRegister(model_.thread).chosen) +
-                                       model_.thread.anchor + offsetof(FrameAnchor, stackLimit)];
-    if (frameSize_ > kSmallFrame) as_.lea(rax, qword[rsp - frameSize_]);
-    as_.cmp(frameSize_ > kSmallFrame ? rax : rsp, limit);
-    as_.jumpIf(kBelow, trapLabel(TrapKind::StackOverflow, function().line));
-  }
+  if (needsStackCheck(frameSize_)) emitStackCheck();
   for (const Register saved : allocation().usedCalleeSaved) {
     as_.push(wide(saved));
     ++words;
@@ -120,7 +122,14 @@ void X86Emitter::emitCall() {
   if (callee.symbol == Symbol::of(Stub::CallHost)) {
     materialize(kConvention.stackWords, callee.stackWords, false);
   }
+  // What the prologue left out, if only cold code calls.
+  if (!needsStackCheck(frameSize_)) emitStackCheck();
+  const auto rest =
+      static_cast<int64_t>(llvm::alignTo(frameSize_ + redZone_, kStackAlignment) - frameSize_);
+  growFrame(rest);
+  if (callee.symbol && callee.symbol->kind == Symbol::Kind::Declared) as_.alignCall();
   callCallee(*current_);
+  growFrame(-rest);
   if (current_->type == Type::U8) as_.movzx(Xbyak::util::eax, Xbyak::util::al);
   if (current_->type == Type::I32) as_.mov(Xbyak::util::eax, Xbyak::util::eax);
 }

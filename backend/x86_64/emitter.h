@@ -38,6 +38,7 @@ class X86Emitter final : public Emitter {
   void jumpIf(uint8_t condition, Label target);
   void emitPrologue();
   void emitEpilogue();
+  void emitStackCheck();
   void emitCall();
   void emitRuntimeCall();
   // These keep the frame's description current.

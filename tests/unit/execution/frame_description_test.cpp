@@ -184,6 +184,13 @@ func @leaf(%x: i64, %bytes: ptr) -> i64 noinline {
 early:
   return 1
 late:
+  %large = cmp.gt %x, 100
+  branch %large, seldom, usual, probability 0.001
+seldom:
+  %t = thread
+  call @collect(%t)
+  jump usual
+usual:
   %q = div 100, %x
   return %q
 }

@@ -59,6 +59,38 @@ TEST_P(Symbols, FollowEachBinding) {
   EXPECT_EQ(invoke(caller, "address").bits, reinterpret_cast<uint64_t>(g.stub()));
 }
 
+// Callers come both before and after the binding.
+TEST_P(Symbols, BypassTheStubWhileTheyAreBoundToCompiledCode) {
+  const auto callerOf = [&](char name) {
+    std::string source = fmt::format("extern @{}(i64) -> i64\nfunc @f(%r0: i64) -> i64 {{\n", name);
+    for (int i = 1; i <= 16; ++i) source += fmt::format("%r{} = call @{}(%r{})\n", i, name, i - 1);
+    return compile(source + "return %r16\n}");
+  };
+  const auto bytesOf = [](const Program& program) {
+    const std::span<const uint8_t> code = program.code->code(program["f"]);
+    return std::vector(code.begin(), code.end());
+  };
+  const Program early = callerOf('g');
+  const std::vector<uint8_t> throughStub = bytesOf(early);
+  Program callee = compile(kTriple);
+  must(hold("g").bind(*callee.code, callee["g"]));
+  EXPECT_NE(bytesOf(early), throughStub);
+  Program late = callerOf('g');
+  EXPECT_EQ(run(early, "f", {1}), "43046721");
+  EXPECT_EQ(run(late, "f", {1}), "43046721");
+
+  // What takes the place of a freed caller must not be patched.
+  const uint8_t* const place = late.code->code(late["f"]).data();
+  late = {};
+  const Program other = callerOf('h');
+  EXPECT_EQ(other.code->code(other["f"]).data(), place);
+  const std::vector<uint8_t> untouched = bytesOf(other);
+  callee = {};
+  EXPECT_EQ(bytesOf(early), throughStub);
+  EXPECT_EQ(bytesOf(other), untouched);
+  EXPECT_EQ(run(early, "f", {1}), "unbound, line 3");
+}
+
 TEST_P(Symbols, MayBeReboundWhileCodeCallsThem) {
   const Program caller = compile(kCaller);
   const Program callee = compile(kTriple);

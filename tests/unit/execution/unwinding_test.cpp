@@ -241,6 +241,51 @@ TEST_P(Unwinding, LetsTheTrapHookUseTheStackOrDecline) {
   EXPECT_EQ(run(program, "main", {5}), "stack-overflow, line 19");
 }
 
+// Such a function has a leaf's prologue, and keeps %b and %x in the red zone on x86-64.
+TEST_P(Unwinding, WorksThroughAFunctionThatCallsOnlyInColdCode) {
+  const Program program = compile(catching(R"(
+func @seldom(%b: ref, %x: i64) -> i64 noinline {
+  %rare = cmp.ne %x, 0
+  branch %rare, cold, hot, probability 0.001
+hot:
+  return 0
+cold:
+  %less = sub %x, 1
+  %r = call @seldom(%b, %less)
+  %t = thread
+  call @collect(%t)
+  %v = load Box.value %b
+  %product = mul %v, %x
+  %sum = add %r, %product
+  return %sum
+}
+func @bare(%x: i64) -> i64 noinline {
+  %rare = cmp.ne %x, 0
+  branch %rare, cold, hot, probability 0.001
+hot:
+  return 0
+cold:
+  %r = call @bare(%x)
+  return %r
+}
+func @callee(%x: i64) -> i64 noinline {
+  %t = thread
+  %b = call @box(%t, 10)
+  %r = call @seldom(%b, %x)
+  %s = call @bare(%r)
+  return %s
+})"));
+  EXPECT_EQ(run(program, "seldom", {box(10), 3}), "60");
+  convertTraps();
+  EXPECT_EQ(run(program, "main", {0}), "0");
+  EXPECT_EQ(run(program, "main", {1}), caught(TrapKind::StackOverflow, 17));
+  EXPECT_EQ(run(program, "main", {1ULL << 40}), caught(TrapKind::StackOverflow, 2));
+
+  // The hot path does not even check the stack.
+  anchor().stackLimit = UINTPTR_MAX;
+  EXPECT_EQ(run(program, "bare", {0}), "0");
+}
+
 TEST_P(Unwinding, KnowsTheLineOfEachTrapAddress) {
   const Program program = compile(kTraps);
   const InstalledFunction& function = program.code->installed(program["frameless"]);
