@@ -38,6 +38,8 @@ FAULTS = [
           "mirrored(node_.condition())", "node_.condition()"),
     Fault("A fast loop tests only its first index", "passes/loops/loop_guards.cpp",
           "require(condition, last, widened(limit));", ""),
+    Fault("A fast loop overlooks an index that wraps", "passes/loops/loop_guards.cpp",
+          "if (!isUnsigned(condition))", "if (isEquality(condition))"),
     Fault("A jump table misses its last case", "passes/expand/lower_switch.cpp",
           "Condition::Ule, index", "Condition::Ult, index"),
     Fault("A field in the upper half of a word is not zeroed",
@@ -64,7 +66,7 @@ def fuzz(build: Path) -> str:
     return found.group()[:110] if found else ""
 
 
-def plant_all(folder: Path, cmake_options: list[str]) -> bool:
+def plant_all(faults: list[Fault], folder: Path, cmake_options: list[str]) -> bool:
     listed = subprocess.check_output(["git", "ls-files"], cwd=ROOT, text=True)
     for name in listed.splitlines():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +75,7 @@ def plant_all(folder: Path, cmake_options: list[str]) -> bool:
     subprocess.run(["cmake", "-S", folder, "-B", build, "-G", "Ninja", *cmake_options], check=True,
                    stdout=subprocess.DEVNULL)
     missed = 0
-    for fault in FAULTS:
+    for fault in faults:
         path = folder / fault.file
         text = path.read_text()
         path.write_text(text.replace(fault.right, fault.wrong))
@@ -87,6 +89,7 @@ def plant_all(folder: Path, cmake_options: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to CMake.")
     parser.add_argument("--check", action="store_true")
+    parser.add_argument("--only", default="", help="a pattern for the descriptions")
     parser.add_argument("--folder", type=Path, default=ROOT / "build-planted")
     options, cmake_options = parser.parse_known_args()
     stale = [fault for fault in FAULTS if (ROOT / fault.file).read_text().count(fault.right) != 1]
@@ -94,7 +97,8 @@ def main() -> int:
         print(f"{fault.file}: error: expected one '{fault.right}'", file=sys.stderr)
     if stale:
         return 1
-    return 0 if options.check or plant_all(options.folder, cmake_options) else 1
+    faults = [fault for fault in FAULTS if re.search(options.only, fault.description)]
+    return 0 if options.check or plant_all(faults, options.folder, cmake_options) else 1
 
 
 if __name__ == "__main__":

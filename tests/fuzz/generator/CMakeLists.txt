@@ -1,6 +1,7 @@
 weir_library(weir_generator
   SOURCES
     arithmetic.cpp
+    boxes.cpp
     calls.cpp
     control.cpp
     function_generator.cpp

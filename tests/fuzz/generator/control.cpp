@@ -182,6 +182,27 @@ void FunctionGenerator::earlyExit() {
   });
 }
 
+// An exit that is said to be rare and is linear in the counter, which a fast loop tests in advance.
+void FunctionGenerator::leaveByIndex(const Operand& index, int64_t first) {
+  const int64_t scale = random().among({1, 1, 2, -1, 1000});
+  const int64_t offset = random().among<int64_t>({0, 0, 7, INT32_MAX - 5 - (first * scale)});
+  const auto wrapped = [](int64_t value) { return fmt::to_string(static_cast<int32_t>(value)); };
+  Operands compared = {
+      out_.compute("add", {out_.compute("mul", {index, wrapped(scale)}), wrapped(offset)}),
+      wrapped((first * scale) + offset + random().between(-14, 14))};
+  if (random().percent(30)) std::swap(compared[0], compared[1]);
+  const Operand test = out_.compute(
+      fmt::format("cmp.{}", random().among({"lt", "le", "gt", "ge", "ugt", "uge"})), compared);
+  const auto [merge, scopeStart] = random().among(exits_);
+  const std::string away = out_.newLabel("leave");
+  const std::string stay = out_.newLabel("stay");
+  out_.emit("branch", {test, away, stay, "probability 0.0001"});
+  out_.begin(away);
+  const llvm::SaveAndRestore hash(state_.hash);
+  out_.emit("jump", {edgeTo(merge, scopeStart)});
+  out_.begin(stay);
+}
+
 // Either the flag only decides a store to a field that nothing reads, or both arms do the same.
 void FunctionGenerator::flagCheck() {
   const auto readFlag = [this] {
@@ -277,8 +298,11 @@ void FunctionGenerator::countedLoop() {
   } else if (random().percent(30)) {
     count.condition = "ne";
   }
-  loop(count, [&](const Operand& /*index*/) {
-    if (isLong) {
+  loop(count, [&](const Operand& index) {
+    if (plan_.isAdversarial() && type == Type::I32 && !exits_.empty() && random().percent(35)) {
+      leaveByIndex(index, first);
+      statements(random().between(1, 4));
+    } else if (isLong) {
       statements(random().between(1, 4));
     } else {
       nestedStatements();

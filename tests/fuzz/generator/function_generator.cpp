@@ -36,7 +36,8 @@ const std::vector<FunctionGenerator::Statement>& FunctionGenerator::statementTab
       {&Self::atomicUpdate, 0, 6, true, false},  {&Self::typeTest, 0, 4, true, true},
       {&Self::accessGlobal, 0, 6, true, false},  {&Self::multiway, 0, 5, false, true},
       {&Self::callChecksum, 0, 4, false, false}, {&Self::raise, 0, 5, true, true},
-      {&Self::guard, 0, 7, false, false},
+      {&Self::guard, 0, 7, false, false},        {&Self::withBox, 0, 4, true, true},
+      {&Self::useBox, 0, 10, true, false},
   };
   return kTable;
 }

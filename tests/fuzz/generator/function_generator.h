@@ -207,6 +207,12 @@ class FunctionGenerator {
   void fill();
   void safepoint();
 
+  // boxes.cpp
+  static std::string boxDeclarations();
+  void withBox();
+  void useBox();
+  void absorbBox(const Operand& box);
+
   // control.cpp
   Merge newMerge(std::string_view stem, int mostValues);
   std::string edgeTo(const Merge& merge, size_t scopeStart, const Operands& extra = {});
@@ -220,6 +226,7 @@ class FunctionGenerator {
   void nullGuard();
   void rarely(std::string_view mask, llvm::function_ref<void()> leave);
   void earlyExit();
+  void leaveByIndex(const Operand& index, int64_t first);
   void flagCheck();
   void countedLoop();
   void arrayLoop();
@@ -244,6 +251,7 @@ class FunctionGenerator {
   std::vector<std::pair<Merge, size_t>> exits_;
   /// Elements that the enclosing loops step through.
   std::vector<Element> stepped_;
+  std::vector<Operand> boxes_;
 };
 
 }  // namespace weir::fuzz

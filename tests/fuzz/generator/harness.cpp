@@ -26,7 +26,8 @@ std::string FunctionGenerator::structs(const Plan& plan) {
   }
   std::string text = fmt::format("{} }}\n{} }}\n", node, root);
   if (!plan.isAdversarial()) return text;
-  return text + fmt::format("struct Leaf : Node tag {} {{ extra: i64, link: ref }}\n", kLeafTag);
+  return text + boxDeclarations() +
+         fmt::format("struct Leaf : Node tag {} {{ extra: i64, link: ref }}\n", kLeafTag);
 }
 
 std::string FunctionGenerator::globals() {
