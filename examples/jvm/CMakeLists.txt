@@ -29,7 +29,8 @@ weir_library(weir_jvm
     classes/class_loader.cpp classes/classes.cpp
     translate/array_operations.cpp translate/calls.cpp translate/emitter.cpp
     translate/instructions.cpp translate/substitutes.cpp translate/symbols.cpp
-    translate/synthetic.cpp translate/translator.cpp translate/type_tests.cpp translate/unit.cpp
+    translate/synthetic.cpp translate/tiers.cpp translate/translator.cpp translate/type_tests.cpp
+    translate/unit.cpp
     vm/linker.cpp vm/vm.cpp
   DEPENDS weir_jvm_classfile weir_api weir_runtime)
 set_source_files_properties(vm/vm.cpp PROPERTIES COMPILE_DEFINITIONS WEIR_JAVA_BASE="${java_base}")

@@ -62,6 +62,7 @@ struct Method {
 
   uint32_t heat = 0;          // Calls and trips of loops, while it is being profiled.
   uint32_t heatBefore = 0;    // Its heat when profiling last began.
+  uint32_t exitCount = 0;     // How often a side exit has ended its optimised code.
   std::vector<Site> profile;  // One for each instruction, or none if it has not been profiled.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <utility>
 
 #include "examples/jvm/classfile/byte_reader.h"
 #include "examples/jvm/classfile/names.h"
@@ -230,38 +231,38 @@ class Decoder {
   bool isWide_ = false;
 };
 
-// Searches the paths from `start` for a read of `local` with no write before it.
-Type typeIfLive(const Bytecode& code, size_t local, uint32_t start) {
-  std::vector<bool> seen(code.instructions.size());
-  for (std::vector<uint32_t> pending = {start}; !pending.empty();) {
-    const uint32_t index = pending.back();
-    pending.pop_back();
-    if (seen[index]) continue;
-    seen[index] = true;
-    const Instruction& instruction = code.instructions[index];
-    if (instruction.local == local) {
-      if (instruction.action == Load || instruction.action == Increment) return instruction.type;
-      if (instruction.action == Store) continue;
-    }
-    for (const Handler& handler : code.handlers) {
-      if (handler.covers(index)) pending.push_back(handler.target);
-    }
-    pending.insert(pending.end(), instruction.targets.begin(), instruction.targets.end());
-    if (instruction.fallsThrough()) pending.push_back(index + 1);
-  }
-  return Void;
-}
-
 }  // namespace
 
 Bytecode decode(const ClassFile& file, const Member& method) {
   return Decoder(file, method).decode();
 }
 
-std::vector<Type> liveLocals(const Bytecode& code, size_t localCount, uint32_t start) {
-  std::vector<Type> types(localCount);
-  for (size_t local = 0; local < localCount; ++local) types[local] = typeIfLive(code, local, start);
-  return types;
+std::vector<std::vector<Type>> liveLocals(const Bytecode& code, size_t localCount) {
+  std::vector live(code.instructions.size(), std::vector<Type>(localCount));
+  for (bool hasGrown = true; std::exchange(hasGrown, false);) {
+    for (auto index = static_cast<uint32_t>(live.size()); index-- > 0;) {
+      const Instruction& instruction = code.instructions[index];
+      const auto add = [&](size_t local, Type type) {
+        if (type == Void || live[index][local] != Void) return;
+        live[index][local] = type;
+        hasGrown = true;
+      };
+      const auto addFrom = [&](uint32_t next) {
+        for (size_t local = 0; local < localCount; ++local) {
+          if (instruction.action != Store || local != instruction.local)
+            add(local, live[next][local]);
+        }
+      };
+      if (instruction.action == Load || instruction.action == Increment)
+        add(instruction.local, instruction.type);
+      if (instruction.fallsThrough()) addFrom(index + 1);
+      for (const uint32_t target : instruction.targets) addFrom(target);
+      for (const Handler& handler : code.handlers) {
+        if (handler.covers(index)) addFrom(handler.target);
+      }
+    }
+  }
+  return live;
 }
 
 }  // namespace weir::jvm

@@ -89,8 +89,8 @@ struct Bytecode {
 
 Bytecode decode(const ClassFile& file, const Member& method);
 
-/// The type of each local that may be read, from instruction `start` on, before it is written. The
-/// others are Void.
-std::vector<Type> liveLocals(const Bytecode& code, size_t localCount, uint32_t start);
+/// For each instruction, the type of each local that may be read from there on before it is
+/// written. The others are Void.
+std::vector<std::vector<Type>> liveLocals(const Bytecode& code, size_t localCount);
 
 }  // namespace weir::jvm

@@ -3,6 +3,7 @@ find_package(GTest REQUIRED)
 set(programs
   bytecodes.ArrayOperations bytecodes.Control bytecodes.Exceptions bytecodes.Floats
   bytecodes.Initialisers bytecodes.Integers bytecodes.LateOverrides bytecodes.Objects
+  bytecodes.SideExits
   library.Lists library.Maps library.Others library.Queues library.Sorting)
 set(classes ${CMAKE_CURRENT_BINARY_DIR}/classes)
 set(expected ${CMAKE_CURRENT_BINARY_DIR}/expected)

@@ -12,7 +12,7 @@ using namespace std::string_literals;
 using testing::HasSubstr;
 
 std::string u2(size_t value) { return {static_cast<char>(value >> 8), static_cast<char>(value)}; }
-std::string utf8(const std::string& text) { return "\x01" + u2(text.size()) + text; }
+std::string utf8(const std::string& text) { return fmt::format("\x01{}{}", u2(text.size()), text); }
 
 /// A class with one method, `static int f()`, which has two locals.
 struct Sample {
@@ -30,8 +30,8 @@ struct Sample {
                              utf8("f") + utf8(descriptor) + utf8("Code");
     const std::string method =
         u2(kStatic) + u2(5) + u2(6) + u2(1) + u2(7) + u2(0) + u2(body.size()) + body;
-    return "\xca\xfe\xba\xbe" + u2(0) + u2(version) + u2(8) + pool + u2(kPublic) + u2(2) + u2(4) +
-           u2(0) + u2(0) + u2(1) + method + u2(0);
+    return u2(0xcafe) + u2(0xbabe) + u2(0) + u2(version) + u2(8) + pool + u2(kPublic) + u2(2) +
+           u2(4) + u2(0) + u2(0) + u2(1) + method + u2(0);
   }
 };
 

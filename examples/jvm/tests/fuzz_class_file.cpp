@@ -13,8 +13,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   // What parses must be safe to walk.
   for (const Member& method : file->methods) {
-    if (method.code.empty()) continue;
-    liveLocals(decode(*file, method), std::min<size_t>(method.localCount, 8), 0);
+    if (method.code.empty() || method.localCount > 64) continue;
+    liveLocals(decode(*file, method), method.localCount);
   }
   return 0;
 }

@@ -66,7 +66,30 @@ TEST(Vm, ProfilesEachLongLoopAndThenTakesItOver) {
   Method& twoLoops = vm.classes().findMethod("bytecodes.Control.longLoops");
   const uint64_t first = vm.call(twoLoops, {100000});
   EXPECT_EQ(vm.call(twoLoops, {100000}), first);
-  EXPECT_NEAR(twoLoops.heat, 2 * VmOptions().hotAfter, 5);
+  EXPECT_GT(twoLoops.heat, 2 * VmOptions().hotAfter);
+  EXPECT_LT(twoLoops.heat, 6 * VmOptions().hotAfter);
+}
+
+TEST(Vm, ExitsOnceForEachPathThatItHadNotSeen) {
+  Vm vm(testOptions());
+  Method& outer = vm.classes().findMethod("bytecodes.SideExits.outer");
+  const std::array<std::string, 7> thrown = {"", "", "java.lang.IllegalStateException",
+                                             "java.lang.NullPointerException"};
+  for (uint32_t step = 0; step < 2 * thrown.size(); ++step) {
+    const uint32_t choice = step / 2;
+    for (uint32_t call = 0; call <= VmOptions().hotAfter; ++call) vm.call(outer, {0});
+    EXPECT_EQ(errorFrom([&] { vm.call(outer, {choice}); }), thrown[choice]);
+    EXPECT_EQ(outer.exitCount, choice);
+  }
+}
+
+TEST(Scope, NoHandlerSeesAnErrorThatFollowsASideExit) {
+  Vm vm(testOptions());
+  Method& method = vm.classes().findMethod("scope.Limits.underHandler");
+  for (uint32_t call = 0; call < 2 * VmOptions().hotAfter; ++call) vm.call(method, {0});
+  EXPECT_THAT(errorFrom([&] { vm.call(method, {1}); }), HasSubstr("monitors are out of scope"));
+  EXPECT_EQ(vm.classes().findMethod("scope.Limits.monitor").exitCount, 1);
+  EXPECT_EQ(vm.call(method, {0}), 1);
 }
 
 // LateOverrides tests nothing unless its calls are inlined before the later classes come.

@@ -2,7 +2,8 @@
 //
 // A virtual or interface call looks the receiver's tag up in a table for that method. Optimised
 // code first tests for what it expects, from the classes that have objects so far or from the
-// profile, and calls that directly, so that Weir can inline it. The table is the path for all else.
+// profile, and calls that directly, so that Weir can inline it. All else takes the table, or a side
+// exit if the profile has never seen it.
 // No test relies on what is loaded, so a later class needs no code to be patched or thrown away.
 #include "examples/jvm/translate/emitter.h"
 #include "examples/jvm/translate/substitutes.h"
@@ -47,12 +48,24 @@ Value Emitter::invoke(Method& method, Operands arguments) {
     if (fitsHere) return substitute->emit(*this, {method, arguments});
   } else if (!isProfiling() && !method.member.code.empty()) {
     // Weir does not inline a call that has a handler.
-    jit::Function function;
-    if (tryRange == nullptr) function = unit.copyToInline(entryFor(method, arguments), body, site);
-    if (!function) function = unit.functionFor(method);
-    if (function) return call(function, valuesOf(arguments), callOptions());
+    Body* copy =
+        tryRange == nullptr ? unit.copyToInline(entryFor(method, arguments), body, site) : nullptr;
+    if (copy != nullptr) return callCopy(*copy, arguments);
+    if (const jit::Function function = unit.functionFor(method)) {
+      return call(function, valuesOf(arguments), callOptions());
+    }
   }
   return invokeOutOfLine(method, arguments);
+}
+
+// A side exit in inlined code must finish this frame too.
+Value Emitter::callCopy(Body& copy, Operands arguments) {
+  jit::CallOptions options;
+  if (body.mayExit && frameAt && !copy.entry.method->profile.empty()) {
+    if (const auto frame = frameAt(Moment::AfterCall)) options.state = {*frame};
+  }
+  copy.mayExit = !options.state.empty();
+  return call(copy.function, valuesOf(arguments), options);
 }
 
 // A copy serves one call, so it may rely on all that is known about the arguments.
@@ -69,7 +82,7 @@ Entry Emitter::entryFor(Method& method, Operands arguments) {
 }
 
 Value Emitter::invokeOutOfLine(Method& method, Operands arguments) {
-  return call(unit.externFor(method), valuesOf(arguments), callOptions());
+  return call(externOf(method), valuesOf(arguments), callOptions());
 }
 
 Value Emitter::invokeDirect(Method& method, Operands arguments) {
@@ -99,23 +112,38 @@ Value Emitter::invokeVirtual(Method& resolved, Class& named, Operands arguments)
 
 Value Emitter::dispatch(Method& resolved, Value tag, std::span<const Guess> guesses,
                         Method* onlyTarget, Operands arguments) {
-  if (!guesses.empty()) {
-    Class& type = *guesses[0].type;
-    return choose(
-        resolved.result, hasTag(tag, type), guesses[0].hints,
-        [&] { return invoke(*type.select(resolved), withReceiverOf(type, arguments)); },
-        [&] { return dispatch(resolved, tag, guesses.subspan(1), nullptr, arguments); });
+  const bool hasValue = resolved.result != Type::Void;
+  const Block done = hasValue ? newBlock({resolved.result}) : newBlock();
+  const auto finish = [&](Value result) { jump(hasValue ? Destination(done, {result}) : done); };
+  for (const Guess& guess : guesses) {
+    when(hasTag(tag, *guess.type), guess.hints, [&] {
+      finish(invoke(*guess.type->select(resolved), withReceiverOf(*guess.type, arguments)));
+    });
   }
-  unit.imports.dispatchTables.insert(&resolved);
-  const Value target = lookUp(dispatchTableName(resolved), Type::Ptr, tag);
-  const auto callTarget = [&] {
-    return callIndirect(jit::Callee::Compiled, resolved.result, target, valuesOf(arguments),
-                        callOptions());
-  };
-  if (onlyTarget == nullptr) return callTarget();
-  return choose(
-      resolved.result, equal(target, address(unit.externFor(*onlyTarget))), kUsually,
-      [&] { return invoke(*onlyTarget, arguments); }, callTarget);
+  if (!hasSeenOnly(guesses) || !tryToExit(site)) {
+    unit.imports.dispatchTables.insert(&resolved);
+    const Value target = lookUp(dispatchTableName(resolved), Type::Ptr, tag);
+    if (onlyTarget != nullptr) {
+      when(equal(target, address(externOf(*onlyTarget))), kUsually,
+           [&] { finish(invoke(*onlyTarget, arguments)); });
+    }
+    if (onlyTarget == nullptr || !tryToExit(site)) {
+      finish(callIndirect(jit::Callee::Compiled, resolved.result, target, valuesOf(arguments),
+                          callOptions()));
+    }
+  }
+  switchTo(done);
+  return hasValue ? parameter(done, 0) : Value();
+}
+
+bool Emitter::hasSeenOnly(std::span<const Guess> guesses) const {
+  if (site == nullptr) return false;
+  uint64_t covered = 0;
+  for (const Guess& guess : guesses) {
+    for (const size_t index : {0, 1})
+      covered += site->tags[index] == guess.type->tag ? site->counts[index] : 0;
+  }
+  return covered == site->total();
 }
 
 }  // namespace weir::jvm

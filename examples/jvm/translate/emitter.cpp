@@ -6,6 +6,12 @@
 #include "examples/jvm/translate/synthetic.h"
 
 namespace weir::jvm {
+namespace {
+
+// An instruction is trusted not to change once it has run this fraction of `hotAfter` times.
+constexpr uint32_t kEvidenceDivisor = 256;
+
+}  // namespace
 
 void Emitter::when(Value condition, const BranchHints& hints, absl::FunctionRef<void()> then) {
   const Block taken = newBlock();
@@ -37,6 +43,15 @@ void Emitter::repeat(Value count, absl::FunctionRef<void(Value index)> step) {
     step(index);
     jump({header, {add(index, i32(1))}});
   });
+}
+
+bool Emitter::tryToExit(const Site* evidence) {
+  if (!body.mayExit || evidence == nullptr ||
+      evidence->total() <= unit.options.hotAfter / kEvidenceDivisor)
+    return false;
+  const std::optional<jit::FrameState> frame = frameAt(Moment::Before);
+  if (frame) exit({*frame});
+  return frame.has_value();
 }
 
 void Emitter::raise(Value exception) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -57,6 +59,9 @@ class Emitter : public jit::Builder {
   // These describe the instruction that is being translated.
   const TryRange* tryRange = nullptr;
   Site* site = nullptr;
+  /// The frame before it or, less the result, after its call. None if it cannot be handed over.
+  enum class Moment : uint8_t { Before, AfterCall };
+  std::function<std::optional<jit::FrameState>(Moment)> frameAt;
 
   bool isProfiling() const { return body.entry.tier == Tier::Profiling; }
   Class& classNamed(std::string_view name) { return unit.classes.load(name); }
@@ -71,6 +76,10 @@ class Emitter : public jit::Builder {
   Value choose(Type type, Value condition, const BranchHints& hints,
                absl::FunctionRef<Value()> then, absl::FunctionRef<Value()> otherwise);
   void repeat(Value count, absl::FunctionRef<void(Value index)> step);
+
+  /// Ends the block with a side exit, if it may, after which profiling code runs this instruction.
+  /// Such code does not come back to a merge, so it costs the code around it nothing.
+  bool tryToExit(const Site* evidence);
 
   // Exceptions.
 
@@ -130,6 +139,11 @@ class Emitter : public jit::Builder {
   std::vector<Guess> guessClasses(const Class& bound);
   Value dispatch(Method& resolved, Value tag, std::span<const Guess> guesses, Method* onlyTarget,
                  Operands arguments);
+  bool hasSeenOnly(std::span<const Guess> guesses) const;
+  jit::Extern externOf(Method& method) {
+    return unit.externFor(Entry::atStart(method, Tier::Profiling));
+  }
+  Value callCopy(Body& copy, Operands arguments);
   Entry entryFor(Method& method, Operands arguments);
   jit::CallOptions callOptions() const;
 };

@@ -54,7 +54,7 @@ void Translator::translateInstruction(const Instruction& instruction) {
     case If:
     case IfZero: {
       const Value right = instruction.action == If ? pop(type).value : b_.constant(type, 0);
-      return branchOn(b_.compare(instruction.condition, pop(type).value, right), index_);
+      return branchOn(b_.compare(instruction.condition, pop(type).value, right));
     }
     case Goto: return b_.jump(edgeTo(instruction.targets[0]));
     case Switch: return switchOn(instruction);
@@ -122,7 +122,7 @@ void Translator::compare(const Instruction& instruction) {
     }
     return b_.emit(Op::Xor, {b_.compare(negated(condition), left, right), b_.boolean(true)});
   };
-  if (const Instruction* test = takeTestOfResult()) return branchOn(meets(test->condition), index_);
+  if (const Instruction* test = takeTestOfResult()) return branchOn(meets(test->condition));
   push({b_.sub(b_.emit(Op::Zext, Type::I32, {meets(Condition::Gt)}),
                b_.emit(Op::Zext, Type::I32, {meets(Condition::Lt)}))});
 }
@@ -225,11 +225,11 @@ void Translator::instanceOf(Class& type) {
   };
   const Instruction& next = code_.instructions[index_ + 1];
   if (!b_.isProfiling() && isEquality(next.condition) && takeTestOfResult() != nullptr) {
-    const size_t onTrue = next.condition == Condition::Ne ? 0 : 1;
+    const bool jumpsIfSo = next.condition == Condition::Ne;
     BranchHints hints = hintsAt(index_);
-    if (onTrue == 1) std::swap(hints.trueWeight, hints.falseWeight);
-    const Destination yes = edgeTo(next.targets[onTrue]);
-    return test(yes, edgeTo(next.targets[1 - onTrue]), hints);
+    if (!jumpsIfSo) std::swap(hints.trueWeight, hints.falseWeight);
+    const Destination yes = branchEdge(jumpsIfSo);
+    return test(yes, branchEdge(!jumpsIfSo), hints);
   }
   const Block done = b_.newBlock({Type::I32});
   test({done, {b_.i32(1)}}, {done, {b_.i32(0)}}, {});

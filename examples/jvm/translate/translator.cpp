@@ -6,10 +6,6 @@
 namespace weir::jvm {
 namespace {
 
-constexpr size_t kMaxParameters = 255;
-// An edge that was never taken may yet be.
-constexpr double kUnseenWeight = 0.125;
-
 void emitSubstitute(Emitter& b, const Substitute& substitute) {
   std::vector<Operand> parameters;
   for (const Slot& slot : b.body.entry.frame) {
@@ -60,14 +56,19 @@ void Translator::run() {
   for (size_t nth = 0; nth < entry.frame.size(); ++nth) {
     const Slot& slot = entry.frame[nth];
     const bool isThis = slot.index == 0 && !method_.is(kStatic) && storeCounts_[0] == 1;
-    store(slot.index, {b_.parameter(nth), slot.className, isThis});
+    if (slot.index < frame_.locals.size()) {
+      store(slot.index, {b_.parameter(nth), slot.className, isThis});
+    } else {
+      push({b_.parameter(nth)});
+    }
   }
-  b_.jump(edgeTo(entry.start));
+  b_.frameAt = [this](Emitter::Moment moment) { return frameAt(moment); };
+  b_.jump(edgeTo(entry.resumesAt.value_or(0)));
   while (!pending_.empty()) translateBlock(pending_.extract(pending_.begin()).value());
 }
 
 void Translator::survey() {
-  ++edgeCounts_[b_.body.entry.start];
+  ++edgeCounts_[b_.body.entry.resumesAt.value_or(0)];
   isHeader_[0] = true;
   for (const Slot& slot : Entry::atStart(method_, Tier::Optimised).frame)
     ++storeCounts_[slot.index];
@@ -86,12 +87,14 @@ void Translator::survey() {
 void Translator::translateBlock(uint32_t start) {
   b_.switchTo(targets_[start].block);
   frame_ = std::move(targets_[start].frame);
-  if (isHeader_[start]) changeTierAt(start);
+  if (isHeader_[start] && b_.isProfiling()) leaveIfHot(start);
   for (index_ = start; !b_.isTerminated();) {
     const Instruction& instruction = code_.instructions[index_];
     b_.setLine(instruction.offset);
     b_.tryRange = tryRangeAt(index_);
     b_.site = siteAt(index_);
+    indexBefore_ = index_;
+    if (b_.body.mayExit) stackBefore_ = frame_.stack;
     try {
       translateInstruction(instruction);
     } catch (const Error& error) {
@@ -154,77 +157,14 @@ const TryRange* Translator::tryRangeAt(uint32_t index) {
         b_.unit.classes.tryLoad(handler->className.empty() ? kThrowable : handler->className);
     if (type == nullptr) continue;
     range.caught.push_back(type);
-    if (type->name == kThrowable) {
-      b_.jump(edgeTo(handler->target));
-      break;
-    }
+
     b_.when(b_.isSubtype(b_.tagOf(exception), *type), {},
             [&] { b_.jump(edgeTo(handler->target)); });
   }
-  if (!b_.isTerminated()) b_.throwException(exception);
+  b_.throwException(exception, jit::Checks::Off);
   frame_.stack = std::move(stack);
   b_.switchTo(resumed);
   return &range;
-}
-
-// Profiling code hands the rest of its call to optimised code once the method is hot. Optimised
-// code hands it back at a loop that has never run, such as the one after the loop that made it hot.
-void Translator::changeTierAt(uint32_t header) {
-  const Site* site = siteAt(header);
-  if (b_.isProfiling()) {
-    count(&method_.profile[header].visits, b_.i64(0));
-    const Value heat = count(&method_.heat, b_.i64(0));
-    const Value gained = b_.sub(heat, b_.loadRaw(Type::I32, {b_.pointer(&method_.heatBefore)}));
-    const Value limit = b_.constant(Type::I32, b_.unit.options.hotAfter);
-    b_.when(b_.compare(Condition::Ugt, gained, limit), kRarely,
-            [&] { handOver(header, Tier::Optimised); });
-  } else if (b_.unit.options.mayProfileAgain && b_.body.caller == nullptr && site != nullptr &&
-             site->visits == 0) {
-    handOver(header, Tier::Profiling);
-  }
-}
-
-// It does nothing if the frame is more than some locals.
-void Translator::handOver(uint32_t header, Tier tier) {
-  Entry entry = Entry::atStart(method_, tier);
-  if (header != 0) {
-    entry = {&method_, tier, header};
-    const std::vector<Type> types = liveLocals(code_, method_.member.localCount, header);
-    for (size_t local = 0; local < types.size(); ++local) {
-      if (types[local] == Type::Void) continue;
-      entry.frame.push_back(
-          {static_cast<uint16_t>(local), types[local], frame_.locals[local].className});
-    }
-  }
-  if (!frame_.stack.empty() || entry.frame.size() > kMaxParameters) return;
-  std::vector<Value> arguments;
-  for (const Slot& slot : entry.frame) arguments.push_back(load(slot.index, slot.type).value);
-  b_.ret(b_.call(b_.unit.externFor(entry), arguments));
-}
-
-Value Translator::count(uint32_t* counter, Value nth) {
-  const jit::Address address{.base = b_.pointer(counter), .index = nth, .scale = sizeof(*counter)};
-  const Value next = b_.add(b_.loadRaw(Type::I32, address), b_.i32(1));
-  b_.storeRaw(Type::I32, address, next);
-  return next;
-}
-
-Site* Translator::siteAt(uint32_t index) {
-  return method_.profile.empty() ? nullptr : &method_.profile[index];
-}
-
-BranchHints Translator::hintsAt(uint32_t index) {
-  const Site* site = siteAt(index);
-  if (b_.isProfiling() || site == nullptr || site->total() == 0) return {};
-  return {site->counts[1] + kUnseenWeight, site->counts[0] + kUnseenWeight};
-}
-
-void Translator::branchOn(Value condition, uint32_t index) {
-  if (b_.isProfiling())
-    count(siteAt(index)->counts.data(), b_.emit(Op::Zext, Type::I64, {condition}));
-  const std::vector<uint32_t>& targets = code_.instructions[index].targets;
-  const Destination taken = edgeTo(targets[0]);
-  b_.branch(condition, taken, edgeTo(targets[1]), hintsAt(index));
 }
 
 // Moves on to the next instruction if all that it does is branch on this one's result.
@@ -237,19 +177,19 @@ const Instruction* Translator::takeTestOfResult() {
   return &next;
 }
 
-jit::Variable Translator::variable(uint16_t local, Type type) {
+jit::Variable Translator::variable(uint32_t local, Type type) {
   jit::Variable& found = variables_[{local, type}];
   if (!found) found = b_.newVariable(type);
   return found;
 }
 
-Operand Translator::load(uint16_t local, Type type) {
+Operand Translator::load(uint32_t local, Type type) {
   Operand operand = frame_.locals[local];
   operand.value = b_.get(variable(local, type));
   return operand;
 }
 
-void Translator::store(uint16_t local, const Operand& operand) {
+void Translator::store(uint32_t local, const Operand& operand) {
   b_.set(variable(local, b_.typeOf(operand.value)), operand.value);
   frame_.locals[local] = operand;
 }

@@ -37,19 +37,24 @@ class Translator {
   void translateBlock(uint32_t start);
   Destination edgeTo(uint32_t index);
   const TryRange* tryRangeAt(uint32_t index);
-  void changeTierAt(uint32_t header);
-  void handOver(uint32_t header, Tier tier);
-  Value count(uint32_t* counter, Value nth);
-  Site* siteAt(uint32_t index);
-  BranchHints hintsAt(uint32_t index);
-  void branchOn(Value condition, uint32_t index);
   const Instruction* takeTestOfResult();
-  jit::Variable variable(uint16_t local, Type type);
-  Operand load(uint16_t local, Type type);
-  void store(uint16_t local, const Operand& operand);
+  jit::Variable variable(uint32_t local, Type type);
+  Operand load(uint32_t local, Type type);
+  void store(uint32_t local, const Operand& operand);
   void push(const Operand& operand);
   Operand pop(Type type);
   std::vector<Operand>::iterator fromTop(size_t slots);
+
+  // Profiles and side exits, in tiers.cpp.
+  Value count(uint32_t* counter, Value nth);
+  Site* siteAt(uint32_t index);
+  BranchHints hintsAt(uint32_t index);
+  void branchOn(Value condition);
+  Destination branchEdge(bool holds);
+  void leaveIfHot(uint32_t header);
+  std::optional<jit::FrameState> frameAt(Emitter::Moment moment);
+  Entry entryAt(uint32_t index, const std::vector<Operand>& stack, Tier tier);
+  std::vector<Value> valuesFor(const Entry& entry, const std::vector<Operand>& stack);
 
   // Instructions, in instructions.cpp.
   void translateInstruction(const Instruction& instruction);
@@ -75,9 +80,13 @@ class Translator {
   std::map<uint32_t, Target> targets_;
   std::set<uint32_t> pending_;
   std::map<std::vector<const Handler*>, TryRange> tryRanges_;
-  std::map<std::pair<uint16_t, Type>, jit::Variable> variables_;
+  std::map<std::pair<uint32_t, Type>, jit::Variable> variables_;
+  std::vector<std::vector<Type>> live_;  // Found when it is first needed.
   uint32_t index_ = 0;
   Frame frame_;
+  // As they were when the current instruction began.
+  uint32_t indexBefore_ = 0;
+  std::vector<Operand> stackBefore_;
 };
 
 }  // namespace weir::jvm

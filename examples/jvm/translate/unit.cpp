@@ -18,6 +18,9 @@ constexpr uint32_t kHotDivisor = 16;
 // It is rare if it is made less than once in this many calls of its method.
 constexpr uint32_t kRareDivisor = 64;
 
+// After this many, a method is compiled whole.
+constexpr uint32_t kMostExits = 24;
+
 size_t largestCalleeAt(const Method& caller, const Site* site) {
   if (site == nullptr) return kLargestCallee;
   if (site->visits > caller.heat / kHotDivisor) return kLargestHotCallee;
@@ -28,13 +31,13 @@ size_t largestCalleeAt(const Method& caller, const Site* site) {
 }  // namespace
 
 Entry Entry::atStart(Method& method, Tier tier) {
-  Entry entry{&method, tier, 0};
-  uint16_t index = 0;
+  Entry entry{&method, tier};
+  uint32_t index = 0;
   if (!method.is(kStatic)) entry.frame.push_back({index++, Type::Ref, method.owner.name});
   for (const std::string_view parameter : method.descriptor.parameters) {
     const Type type = loadedType(storageOf(parameter));
     entry.frame.push_back({index, type, classNameOf(parameter)});
-    index = static_cast<uint16_t>(index + slotCount(type));
+    index += slotCount(type);
   }
   return entry;
 }
@@ -45,26 +48,31 @@ std::vector<Type> Entry::parameterTypes() const {
   return types;
 }
 
+std::string Entry::name() const {
+  return fmt::format("{}{}{}", method->symbol, tier == Tier::Optimised ? " optimised" : "",
+                     resumesAt ? fmt::format(" from {}", *resumesAt) : "");
+}
+
 Unit::Unit(ClassLoader& loader, const jit::Engine& engine, const Entry& root,
            const UnitOptions& given)
     : classes(loader), options(given), module(engine.model()), engine_(engine) {
-  addBody(root, nullptr);
+  addBody(root, nullptr).mayExit = options.mayProfileAgain && root.tier == Tier::Optimised &&
+                                   root.method->exitCount < kMostExits;
 }
 
-jit::Function Unit::addBody(const Entry& entry, const Body* caller, size_t largestCallee) {
+Body& Unit::addBody(const Entry& entry, const Body* caller, size_t largestCallee) {
   std::string name = entry.method->javaName();
   if (const unsigned count = ++namesakes_[name]; count > 1) name += fmt::format(".{}", count);
   jit::FunctionOptions kind;
   if (caller != nullptr) kind = {.inlining = jit::Inlining::Preferred, .isPrivate = true};
   const jit::Function function =
       module.addFunction(name, entry.parameterTypes(), entry.method->result, kind);
-  bodies.push_back({entry, function, caller, largestCallee});
-  if (caller == nullptr && entry.start == 0) functions_[entry.method] = function;
-  return function;
+  if (caller == nullptr && !entry.resumesAt) functions_[entry.method] = function;
+  return bodies.emplace_back(Body{entry, function, caller, largestCallee});
 }
 
-jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const Site* site) {
-  if (callee.method->isNeverInlined) return {};
+Body* Unit::copyToInline(const Entry& callee, const Body& caller, const Site* site) {
+  if (callee.method->isNeverInlined) return nullptr;
   unsigned depth = 0;
   unsigned recursions = 0;
   for (const Body* outer = &caller; outer != nullptr; outer = outer->caller) {
@@ -76,10 +84,10 @@ jit::Function Unit::copyToInline(const Entry& callee, const Body& caller, const 
       std::min(caller.largestCallee, largestCalleeAt(*caller.entry.method, site));
   if (depth > kDeepestCallee || recursions > 1 || size > largest ||
       (size > kLargestRareCallee && inlinedBytes + size > kMostInlinedBytes)) {
-    return {};
+    return nullptr;
   }
   inlinedBytes += size;
-  return addBody(callee, &caller, largest);
+  return &addBody(callee, &caller, largest);
 }
 
 jit::Function Unit::functionFor(Method& callee) {
@@ -88,24 +96,15 @@ jit::Function Unit::functionFor(Method& callee) {
       callee.owner.package() != bodies[0].entry.method->owner.package()) {
     return {};
   }
-  return addBody(Entry::atStart(callee, Tier::Optimised), nullptr);
-}
-
-jit::Extern Unit::externFor(Method& method) {
-  if (!entries.contains(method.symbol)) {
-    entries.emplace(method.symbol, Entry::atStart(method, Tier::Profiling));
-  }
-  // With this prefix, `optdriver run` leaves an extern unbound rather than look for it in libc.
-  const std::string name = (options.isSelfContained ? "weir_late_" : "") + method.symbol;
-  return module.addExtern(name, method.parameters, method.result);
+  return addBody(Entry::atStart(callee, Tier::Optimised), nullptr).function;
 }
 
 jit::Extern Unit::externFor(const Entry& entry) {
-  const std::string name =
-      fmt::format("{} {} from {}", entry.method->symbol,
-                  entry.tier == Tier::Optimised ? "optimised" : "profiled", entry.start);
-  entries.emplace(name, entry);
-  return module.addExtern(name, entry.parameterTypes(), entry.method->result);
+  const std::string name = entry.name();
+  entries.try_emplace(name, entry);
+  // With this prefix, `optdriver run` leaves an extern unbound rather than look for it in libc.
+  return module.addExtern(options.isSelfContained ? "weir_late_" + name : name,
+                          entry.parameterTypes(), entry.method->result);
 }
 
 jit::Field Unit::fieldFor(const Class& owner, std::string_view uniqueName) {

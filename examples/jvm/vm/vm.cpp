@@ -41,7 +41,8 @@ Vm::Vm(VmOptions options)
                   }),
       linker_(classes_, mutator_, engine_),
       stackOverflow_(*runtime_, linker_.newObject(classes_.load(kStackOverflow))),
-      outOfMemory_(*runtime_, linker_.newObject(classes_.load(kOutOfMemory))) {
+      outOfMemory_(*runtime_, linker_.newObject(classes_.load(kOutOfMemory))),
+      uncatchable_(*runtime_, linker_.newObject(classes_.load(kObject))) {
   mutator_.thread().anchor.stackLimit += kCompilerStack;
 }
 
@@ -49,7 +50,8 @@ jit::Engine Vm::createEngine() {
   const jit::Model model = check(jit::Model::preset({.collector = options_.runtime.collector,
                                                      .refs = runtime_->encoding(),
                                                      .implicitNullChecks = true}));
-  const Hooks hooks{.onTrap = [this](void*, Trap trap) { return onTrap(trap.kind); },
+  const Hooks hooks{.onSideExit = [this](void*, const SideExit& exit) { return onSideExit(exit); },
+                    .onTrap = [this](void*, Trap trap) { return onTrap(trap.kind); },
                     .onUnbound = [this](void*, std::string_view name) { onUnbound(name); }};
   return check(jit::Engine::create(model, {options_.target, runtime::Runtime::bindings(), hooks}));
 }
@@ -78,14 +80,16 @@ Outcome Vm::invoke(Method& method, jit::List<uint64_t> arguments) {
       if (method.parameters[nth] == Type::Ref && moved[nth] != 0) moved[nth] = visit(moved[nth]);
     }
   });
-  const auto run = [&](Method& callee, const std::vector<uint64_t>& values) {
-    const Compiled compiled = codeOf(callee);
-    return check(compiled.code.invoke(&mutator_.thread(), compiled.function, values));
-  };
   if (method.owner.hasInitialiser) {
-    if (const Outcome outcome = run(initialiserOf(method.owner), {}); outcome.trap) return outcome;
+    const Outcome outcome =
+        run(codeOf(Entry::atStart(initialiserOf(method.owner), Tier::Profiling)), {});
+    if (outcome.trap) return outcome;
   }
-  return run(method, moved);
+  return run(codeOf(Entry::atStart(method, Tier::Profiling)), moved);
+}
+
+Outcome Vm::run(const Compiled& compiled, jit::List<uint64_t> arguments) {
+  return check(compiled.code.invoke(&mutator_.thread(), compiled.function, arguments));
 }
 
 std::u16string Vm::stringOf(std::string_view descriptor, uint64_t value) {
@@ -97,7 +101,14 @@ std::u16string Vm::stringOf(std::string_view descriptor, uint64_t value) {
 }
 
 Unit Vm::translate(Method& method, const UnitOptions& options) {
-  return jvm::translate(classes_, engine_, Entry::atStart(method, Tier::Optimised), options);
+  return translate(Entry::atStart(method, Tier::Optimised), options);
+}
+
+Unit Vm::translate(const Entry& entry, UnitOptions options) {
+  options.firstExit = exits_.size();
+  Unit unit = jvm::translate(classes_, engine_, entry, options);
+  for (const Entry& exit : unit.exits) exits_.push_back({exit, entry.method});
+  return unit;
 }
 
 Compiled Vm::load(const Unit& unit, const jit::CompileOptions& options) {
@@ -110,31 +121,32 @@ Compiled Vm::load(const Unit& unit, const jit::CompileOptions& options) {
   return {*code, unit.bodies[0].function};
 }
 
-// Code for the start of a method also takes over that method's own extern.
-void Vm::bind(std::string_view name, const Entry& entry) {
-  if (entry.tier == Tier::Profiling && entry.start != 0) profileAgain(*entry.method);
-  const Unit unit = jvm::translate(classes_, engine_, entry,
-                                   {.hotAfter = options_.hotAfter, .mayProfileAgain = true});
+// Optimised code for the start of a method also takes over that method's own extern.
+Compiled Vm::compile(const Entry& entry) {
+  const Unit unit = translate(entry, {.hotAfter = options_.hotAfter, .mayProfileAgain = true});
   const auto& [code, function] = code_.emplace_back(load(unit, options_.compile));
-  check(engine_.bind(name, code, function));
-  if (entry.tier == Tier::Optimised) optimisedNames_[entry.method].emplace_back(name);
-  if (entry.start != 0) return;
-  check(engine_.bind(entry.method->symbol, code, function));
-  latestCode_[entry.method] = code_.size() - 1;
+  std::vector<std::string> names = {entry.name()};
+  if (entry.tier == Tier::Optimised && !entry.resumesAt) names.push_back(entry.method->symbol);
+  for (const std::string& name : names) {
+    check(engine_.bind(name, code, function));
+    bound_[name] = code_.size() - 1;
+    if (entry.tier == Tier::Optimised) optimisedNames_[entry.method].push_back(name);
+  }
+  return code_.back();
 }
 
-// It happens at most once for each loop. Frames that are running keep their code.
+Compiled Vm::codeOf(const Entry& entry) {
+  const auto found = bound_.find(entry.name());
+  return found != bound_.end() ? code_[found->second] : compile(entry);
+}
+
+// Frames that are running keep their code.
 void Vm::profileAgain(Method& method) {
   method.heatBefore = method.heat;
-  for (const std::string& name : std::exchange(optimisedNames_[&method], {}))
+  for (const std::string& name : std::exchange(optimisedNames_[&method], {})) {
     check(engine_.unbind(name));
-  check(engine_.unbind(method.symbol));
-  latestCode_.erase(&method);
-}
-
-Compiled Vm::codeOf(Method& method) {
-  if (!latestCode_.contains(&method)) bind(method.symbol, Entry::atStart(method, Tier::Profiling));
-  return code_[latestCode_[&method]];
+    bound_.erase(name);
+  }
 }
 
 // An extern that stays unbound traps, and no Java handler sees that trap.
@@ -142,7 +154,7 @@ void Vm::onUnbound(std::string_view name) {
   try {
     const Entry* entry = linker_.findEntry(name);
     if (entry == nullptr) throw Error("{}", name);
-    bind(name, *entry);
+    compile(*entry);
   } catch (const Error& error) {
     recordFailure(error);
   }
@@ -156,12 +168,42 @@ Address Vm::onTrap(TrapKind kind) {
   try {
     // If making the exception fails, that failure is what gets thrown.
     const Outcome made = invoke(creatorOf(classes_.load(name)), {});
-    return made.trap && made.trap->kind != TrapKind::Exception ? onTrap(made.trap->kind)
-                                                               : made.bits;
+    return made.trap ? exceptionOf(made) : made.bits;
   } catch (const Error& error) {
     recordFailure(error);
     return 0;
   }
+}
+
+// An inlined call is under no handler, so an exception from one frame ends all those around it.
+uint64_t Vm::onSideExit(const SideExit& exit) {
+  Outcome outcome;
+  try {
+    if (Exit& innermost = exits_[exit.frames[0].id]; !std::exchange(innermost.wasTaken, true)) {
+      ++innermost.root->exitCount;
+      profileAgain(*innermost.root);
+      for (const ExitedFrame& frame : exit.frames) profileAgain(*exits_[frame.id].entry.method);
+    }
+    // Linking may collect, and a result on its way from one frame to the next is no root.
+    std::vector<Compiled> code;
+    for (const ExitedFrame& frame : exit.frames) code.push_back(codeOf(exits_[frame.id].entry));
+    for (size_t nth = 0; nth < code.size() && !outcome.trap; ++nth) {
+      const ExitedFrame& frame = exit.frames[nth];
+      std::vector<uint64_t> arguments(frame.values.begin(), frame.values.end());
+      arguments.resize(exits_[frame.id].entry.frame.size(), outcome.bits);
+      outcome = run(code[nth], arguments);
+    }
+    if (!outcome.trap) return outcome.bits;
+  } catch (const Error& error) {
+    recordFailure(error);
+  }
+  const Address exception = failure_ ? 0 : exceptionOf(outcome);
+  mutator_.thread().anchor.exception = exception != 0 ? exception : uncatchable_.get();
+  return 0;
+}
+
+Address Vm::exceptionOf(const Outcome& outcome) {
+  return outcome.trap->kind == TrapKind::Exception ? outcome.bits : onTrap(outcome.trap->kind);
 }
 
 void Vm::recordFailure(const Error& error) {

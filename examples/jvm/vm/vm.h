@@ -1,6 +1,7 @@
 // A Java virtual machine for one thread, on Weir and its reference runtime: see docs/jvm.md.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -61,13 +62,24 @@ class Vm {
   Compiled load(const Unit& unit, const jit::CompileOptions& options);
 
  private:
+  struct Exit {
+    Entry entry;
+    Method* root;  // Whose code it is in.
+    bool wasTaken = false;
+  };
+
   jit::Engine createEngine();
-  void bind(std::string_view name, const Entry& entry);
-  void profileAgain(Method& method);
-  Compiled codeOf(Method& method);
+  Unit translate(const Entry& entry, UnitOptions options);
+  Compiled compile(const Entry& entry);
+  Compiled codeOf(const Entry& entry);
+  Outcome run(const Compiled& compiled, jit::List<uint64_t> arguments);
   Outcome invoke(Method& method, jit::List<uint64_t> arguments);
+  void profileAgain(Method& method);
+
   void onUnbound(std::string_view name);
   Address onTrap(TrapKind kind);
+  uint64_t onSideExit(const SideExit& exit);
+  Address exceptionOf(const Outcome& outcome);
   void recordFailure(const Error& error);
 
   VmOptions options_;
@@ -81,8 +93,10 @@ class Vm {
   /// Made beforehand, as they are needed when there is no room to make them.
   runtime::Handle stackOverflow_;
   runtime::Handle outOfMemory_;
-  std::vector<Compiled> code_;  // All of it, since frames may still be running what was replaced.
-  std::map<const Method*, size_t> latestCode_;
+  runtime::Handle uncatchable_;  // It is no Throwable.
+  std::vector<Compiled> code_;   // All of it, since frames may still be running what was replaced.
+  std::map<std::string, size_t> bound_;  // The code of each extern.
+  std::deque<Exit> exits_;               // By id.
   std::map<const Method*, std::vector<std::string>> optimisedNames_;
   std::optional<std::string> failure_;  // What is ending the current call from the host.
 };

@@ -32,6 +32,17 @@ public final class Limits {
     return 1;
   }
 
+  static int handled = 1;
+
+  static int underHandler(boolean reach) {
+    try {
+      monitor(reach);
+    } catch (Throwable e) {
+      handled++;
+    }
+    return handled;
+  }
+
   static int print(boolean reach) {
     if (reach) System.out.println();
     return 1;
