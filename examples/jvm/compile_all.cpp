@@ -1,7 +1,7 @@
 #include "examples/jvm/compile_all.h"
 
 #include <algorithm>
-#include <chrono>
+#include <ctime>
 #include <set>
 
 #include <llvm/Support/PrettyStackTrace.h>
@@ -39,9 +39,9 @@ std::string_view reasonToSkip(const Method& method) {
 }
 
 auto timed(double& seconds, auto action) {
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   auto result = action();
-  seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  seconds += static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
   return result;
 }
 
@@ -86,10 +86,10 @@ class Corpus {
     row("tests that those share", barriers_.sharedTests);
     row("bytes of code", codeSize_);
     row("bytes of hot code", hotCodeSize_);
-    row("seconds translating", fmt::format("{:.2f}", translateTime_));
-    row("seconds compiling, without checkers", fmt::format("{:.2f}", compileTime_));
+    row("CPU seconds translating", fmt::format("{:.2f}", translateTime_));
+    row("CPU seconds compiling, unchecked", fmt::format("{:.2f}", compileTime_));
     row("methods compiled a second", rate(compiled_));
-    row("bytes compiled a second, with inlined", rate(bytecodeSize_ + inlinedSize_));
+    row("bytes a second, with the inlined", rate(bytecodeSize_ + inlinedSize_));
     return failures_ == 0;
   }
 
