@@ -179,10 +179,15 @@ class ObjectWriter {
   std::map<std::string, SymbolIndex> undefined_;
 };
 
-absl::Status checkName(std::string_view name) {
-  if (!name.empty() && name.find('\0') == std::string_view::npos) return absl::OkStatus();
-  return absl::InvalidArgumentError(fmt::format("an object file cannot hold the name @{}",
-                                                text::spelling(name, text::NamePlace::AfterSigil)));
+// A definition of a name that the object itself uses would take the place of what is meant.
+absl::Status checkName(std::string_view name, bool isExported) {
+  const bool isReserved = name == "fmod" || name == "fmodf" || name == "weir_object_trap" ||
+                          name.starts_with("weir_gc_");
+  if (!name.empty() && name.find('\0') == std::string_view::npos && !(isExported && isReserved))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(fmt::format(
+      "an object file cannot {} @{}", isReserved ? "define the reserved name" : "hold the name",
+      text::spelling(name, text::NamePlace::AfterSigil)));
 }
 
 }  // namespace
@@ -192,8 +197,10 @@ absl::StatusOr<std::string> compileToObject(Module& module, const CompileOptions
   const auto target = targetFor(cpu.architecture());
   if (!target.ok()) return target.status();
   absl::Status status;
-  for (const Function& function : module.functions()) status.Update(checkName(function.name()));
-  for (const Symbol& symbol : module.symbols()) status.Update(checkName(symbol.name));
+  for (const Function& function : module.functions())
+    status.Update(checkName(function.name(), !function.isPrivate));
+  for (const Symbol& symbol : module.symbols())
+    status.Update(checkName(symbol.name, symbol.kind != Symbol::Kind::Function));
   if (!status.ok()) return status;
   const auto objects = generateCode(module, **target, cpu, options);
   if (!objects.ok()) return objects.status();
