@@ -16,8 +16,6 @@ constexpr std::array<std::string_view, kTypeCount> kNames = {"void", "bool", "i3
 
 WEIR_API std::string_view typeName(Type type) { return nameIn(kNames, type); }
 
-WEIR_API std::optional<Type> typeNamed(std::string_view name) {
-  return findIn<Type>(kNames, name);
-}
+WEIR_API std::optional<Type> typeNamed(std::string_view name) { return findIn<Type>(kNames, name); }
 
 }  // namespace weir

@@ -11,6 +11,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include "ir/graph/gc_model.h"
+#include "ir/limits.h"
 
 namespace weir {
 namespace {
@@ -50,6 +51,12 @@ absl::Status fieldError(const Field& field, std::string_view problem) {
 absl::StatusOr<StructId> Module::addStruct(std::string name, std::vector<Field> fields,
                                            const StructOptions& options) {
   const ObjectLayout& layout = model_->objects;
+  size_t ancestors = 0;
+  for (std::optional<StructId> at = options.parent; at; at = structs_[*at].parent) ++ancestors;
+  if (ancestors > limits::kAncestors) {
+    return absl::InvalidArgumentError(
+        fmt::format("more than the limit of {} ancestors", limits::kAncestors));
+  }
   StructBytes bytes(layout.headerSize);
   if (options.tag && (*options.tag & ~layout.tagMask) != 0) {
     return absl::InvalidArgumentError(fmt::format(

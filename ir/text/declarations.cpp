@@ -63,9 +63,6 @@ class DeclarationReader {
     const Token& name = tokens_.expect(TokenKind::Word, "the parent's name");
     const StructId parent = lookUp(tokens_, declarations_.structs, name, name.text,
                                    "(or not yet defined) parent struct");
-    size_t ancestors = 0;
-    for (std::optional<StructId> at = parent; at; at = module_[*at].parent) ++ancestors;
-    if (ancestors > limits::kAncestors) failPastLimit(name.text, limits::kAncestors, "ancestors");
     countFields(name, module_[parent].fields.size());
     return parent;
   }

@@ -1,4 +1,6 @@
 // Statements on small objects that seldom escape, which scalar replacement looks for.
+#include <array>
+
 #include <fmt/format.h>
 
 #include "tests/fuzz/generator/function_generator.h"

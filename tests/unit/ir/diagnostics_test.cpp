@@ -282,7 +282,7 @@ TEST_F(Diagnostics, Limits) {
   inBody("exit 1(" + repeated("1,", limits::kListItems) + "`1)", "limit of 1048576 items");
   inBody("call @f((((((((`(", "limit of 8 nested brackets");
   inFile("struct S0 {}\n" + repeated("struct S{1} : S{0} {{}}\n", limits::kAncestors) +
-             "struct T : `S255 {}",
+             "struct `T : S255 {}",
          "limit of 255 ancestors");
   inFile("struct A {" + repeated("f{0}: i8,", 4096) + "}\n" +
              repeated("struct S{0} : A {{}}\n", 1023) + "struct T : `A {}",

@@ -2,7 +2,6 @@
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
-
 #include <weir/object_file.h>
 #include <weir/weir_c.h>
 
@@ -27,7 +26,8 @@ struct Thread {
 extern int32_t calls;  // NOLINT(*-non-const-global-variables)
 int64_t outer(struct Thread* thread, struct Box* box, double x);
 
-static const struct weir_map_site* findSite(uintptr_t address, const struct weir_map_place** places) {
+static const struct weir_map_site* findSite(uintptr_t address,
+                                            const struct weir_map_place** places) {
   for (const char* at = __start_weir_stack_maps; at < __stop_weir_stack_maps;) {
     const struct weir_function_map* map = (const struct weir_function_map*)at;
     const struct weir_map_site* sites = (const struct weir_map_site*)(map + 1);
@@ -41,18 +41,21 @@ static const struct weir_map_site* findSite(uintptr_t address, const struct weir
   return NULL;
 }
 
-int64_t collect(struct Thread* thread, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f, int64_t g, int64_t h) {
+int64_t collect(struct Thread* thread, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e,
+                int64_t f, int64_t g, int64_t h) {
   struct weir_exit_frame* exit = thread->anchor.exit_frame;
   uint64_t* registers[32];
   for (int i = 0; i < 32; ++i) registers[i] = &exit->registers[i];
   uint64_t* base = (uint64_t*)(exit + 1);
   const struct weir_map_place* places = NULL;
-  for (const struct weir_map_site* site = findSite(base[-1], &places); site != NULL; site = findSite(base[-1], &places)) {
+  for (const struct weir_map_site* site = findSite(base[-1], &places); site != NULL;
+       site = findSite(base[-1], &places)) {
     printf("frame: line %u, %u roots\n", site->line, site->root_count);
     base += site->frame_size / 8;
     for (uint32_t i = 0; i < site->root_count; ++i) {
       const struct weir_map_place root = places[site->first_root + i];
-      *(root.reg == WEIR_IN_FRAME ? base + (root.offset / 8) : registers[root.reg]) = (uintptr_t)&thread->copy;
+      *(root.reg == WEIR_IN_FRAME ? base + (root.offset / 8) : registers[root.reg]) =
+          (uintptr_t)&thread->copy;
     }
     for (uint32_t i = 1; i < site->saved_count; ++i) {
       if (places[i].reg < 32) registers[places[i].reg] = base + (places[i].offset / 8);
