@@ -60,8 +60,9 @@ class ModelMaker {
     }
     absl::StatusOr<Module> bodies =
         parseBodies(model_, description_.bodies, constants, description_.origin.fileName);
-    if (bodies.ok()) model_.bodies = *std::move(bodies);
-    return bodies.status();
+    if (!bodies.ok()) return bodies.status();
+    model_.bodies = *std::move(bodies);
+    return absl::OkStatus();
   }
 
   std::optional<FunctionId> optionalBody(std::string_view name, Role role,
