@@ -15,3 +15,7 @@ configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 add_test(NAME lit
   COMMAND ${Python3_EXECUTABLE} ${WEIR_LIT} --succinct --verbose --no-progress-bar
           ${CMAKE_CURRENT_BINARY_DIR})
+
+# A test compiles this itself. The target gives it the project's warnings, and lint its flags.
+add_library(object_walker OBJECT objects/Inputs/walker.c)
+weir_configure(object_walker)

@@ -164,7 +164,7 @@ void FunctionGenerator::storeRoot() {
 
 /// A field or an element: what follows the opcode's stem, and the first operands.
 std::pair<std::string, Operands> FunctionGenerator::pickSlot(Type storage) {
-  if (random().percent(50)) return {" " + anyField("Node", storage), {pickObject()}};
+  if (random().percent(50)) return {fmt::format(" {}", anyField("Node", storage)), {pickObject()}};
   const Element element = pickElement(storage);
   return {withType("_elem", storage), {element.array, element.index}};
 }
