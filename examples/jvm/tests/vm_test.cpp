@@ -46,6 +46,14 @@ TEST(Scope, LeavingItIsAnErrorOnlyWhenReached) {
   remove_all(folder);
 }
 
+TEST(Vm, RunsHandlersOnAFullStackOrHeap) {
+  for (const char* name : {"firstException", "firstBox", "twoOverflows", "firstConstant"}) {
+    Vm vm(testOptions());
+    EXPECT_EQ(vm.call(vm.classes().findMethod(fmt::format("scope.Exhaustion.{}", name))), 7)
+        << name;
+  }
+}
+
 TEST(Vm, CompilesAMethodOnlyWhenItIsCalled) {
   Vm vm(testOptions());
   Method& fibonacci = vm.classes().findMethod("bytecodes.Control.fibonacci");

@@ -96,6 +96,28 @@ Value emitArrayCopy(Emitter& b, const Call& call) {
   return {};
 }
 
+// (a, offset, b, offset, count, scale) gives the first index at which the bits differ, or -1. The
+// offsets count elements, as the constants that would make bytes of them stay zero.
+Value emitMismatch(Emitter& b, const Call& call) {
+  for (size_t nth = 0; kPrimitives[nth].storage != Type::Void; ++nth) {
+    Class& primitive = b.unit.classes.primitive(nth);
+    const Type type = primitive.storage;
+    const auto bitsAt = [&](size_t array, Value index) {
+      const Value start = b.emit(Op::Trunc, Type::I32, {call[array + 1]});
+      const Value value = b.loadElement(type, call[array], b.add(start, index));
+      return isFloat(type) ? b.emit(Op::Bitcast, type == Type::F32 ? Type::I32 : Type::I64, {value})
+                           : value;
+    };
+    b.when(b.hasTag(b.tagOf(call[0]), b.unit.classes.arrayOf(primitive)), {}, [&] {
+      b.repeat(call[4], [&](Value index) {
+        const Value left = bitsAt(0, index);
+        b.when(b.compare(Condition::Ne, left, bitsAt(2, index)), {}, [&] { b.ret(index); });
+      });
+    });
+  }
+  return b.i32(-1);
+}
+
 // (array, new length)
 Value emitCopyOf(Emitter& b, const Call& call) {
   const Value length = b.length(call[0]);

@@ -8,6 +8,7 @@ namespace weir::jvm {
 Value emitFill(Emitter& b, const Call& call);
 Value emitArrayCopy(Emitter& b, const Call& call);
 Value emitCopyOf(Emitter& b, const Call& call);
+Value emitMismatch(Emitter& b, const Call& call);
 Value emitClone(Emitter& b, const Call& call);
 Value emitNewInstance(Emitter& b, const Call& call);
 

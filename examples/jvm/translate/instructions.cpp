@@ -237,11 +237,9 @@ void Translator::instanceOf(Class& type) {
   push({b_.parameter(done, 0)});
 }
 
-// Whoever called a static method has begun to initialise its class, and so the superclasses.
+// Whoever called a static method has seen to its class. A superclass may have failed since.
 void Translator::initialise(Class& type) {
-  const Class& owner = method_.owner;
-  const bool isAbove = &owner == &type || (owner.isSubtypeOf(type) && !type.is(kInterface));
-  if (!method_.is(kStatic) || !isAbove) b_.initialise(type);
+  if (!method_.is(kStatic) || &type != &method_.owner) b_.initialise(type);
 }
 
 }  // namespace weir::jvm

@@ -95,8 +95,13 @@ Value newDigitBuffer(Emitter& b, const Call& /*call*/) {
   return b.construct("jdk/internal/math/FloatingDecimal$BinaryToASCIIBuffer");
 }
 
-// Says that all of the elements are left for the caller's own loop to compare.
-Value comparedNone(Emitter& b, const Call& call) { return b.emit(Op::Xor, {call[4], b.i32(-1)}); }
+// The operand holds a string's length, and above it its coder.
+Value newStringBytes(Emitter& b, const Call& call) {
+  const Value coder = b.emit(Op::Shr, {call[0], b.i32(32)});
+  const Value size = b.emit(Op::Shl, {b.emit(Op::Trunc, Type::I32, {call[0]}), coder});
+  b.require(b.compare(Condition::Ge, size, b.i32(0)), kOutOfMemory);
+  return b.allocateArray(b.classNamed("[B"), {size});
+}
 
 Value outOfScope(Emitter& b, const Call& call, std::string_view what) {
   b.fail(fmt::format("{} is out of scope: {}", what, call.method.javaName()));
@@ -148,10 +153,12 @@ constexpr Substitute kSubstitutes[] = {
     {"java/util/Arrays$LegacyMergeSort.<clinit>(", zero},
     {"java/lang/StringUTF16.isBigEndian(", zero},
 
-    // Arrays are compared without Unsafe, and floats are printed without a ThreadLocal.
+    // Arrays and strings do without Unsafe, and floats are printed without a ThreadLocal.
     {"jdk/internal/misc/Unsafe.<clinit>(", zero},
     {"jdk/internal/util/ArraysSupport.<clinit>(", zero},
-    {"jdk/internal/util/ArraysSupport.vectorizedMismatch(", comparedNone},
+    {"jdk/internal/util/ArraysSupport.vectorizedMismatch(", emitMismatch, Nowhere},
+    {"java/lang/StringConcatHelper.<clinit>(", zero},
+    {"java/lang/StringConcatHelper.newArray(", newStringBytes},
     {"java/lang/ThreadLocal.<clinit>(", zero},
     {"java/lang/ThreadLocal.nextHashCode(", zero},
     {"jdk/internal/math/FloatingDecimal.getBinaryToASCIIBuffer(", newDigitBuffer},

@@ -9,17 +9,14 @@ namespace {
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kPage = 4096;
+constexpr size_t kReserveBlocks = 16;
+constexpr int32_t kReserveBlockSize = 4096;
 
 void recordTag(Site* site, int64_t tag) {
   size_t index = 0;
   while (index < site->tags.size() && site->counts[index] != 0 && site->tags[index] != tag) ++index;
   if (index < site->tags.size()) site->tags[index] = static_cast<uint32_t>(tag);
   ++site->counts[index];
-}
-
-Address expectRoom(Address object) {
-  if (object == 0) throw Error("the heap has no room for a constant");
-  return object;
 }
 
 bool comparesWithItself(const Class& type) {
@@ -48,12 +45,28 @@ Linker::Linker(ClassLoader& classes, runtime::Mutator& mutator, const jit::Engin
 }
 
 void Linker::link(const Unit& unit) {
+  refillReserve();
   entries_.insert(unit.entries.begin(), unit.entries.end());
   for (const std::string_view text : unit.imports.strings) intern(text);
   for (Class* type : unit.imports.mirrors) mirrorOf(*type);
   for (Class* type : unit.imports.subtypeTables) subtypeTable(*type);
   for (Method* method : unit.imports.dispatchTables) addDispatchTable(*method);
   linkNewClasses();
+}
+
+void Linker::refillReserve() {
+  while (reserve_.size() < kReserveBlocks) {
+    const Address block = heap_.allocateArray(Type::I8, kReserveBlockSize);
+    if (block == 0) return;
+    reserve_.emplace_back(runtime_, block);
+  }
+}
+
+Address Linker::allocateConstant(absl::FunctionRef<Address()> allocate) {
+  for (;; reserve_.pop_back()) {
+    if (const Address object = allocate()) return object;
+    if (reserve_.empty()) throw Error("the heap has no room for a constant");
+  }
 }
 
 const Entry* Linker::findEntry(std::string_view name) const {
@@ -98,7 +111,7 @@ uint32_t Linker::offsetOf(const Class& type, std::string_view field) {
 Address Linker::newObject(Class& type) {
   describe(type);
   linkNewClasses();
-  return expectRoom(heap_.allocate(type.tag));
+  return heap_.allocate(type.tag);
 }
 
 // A string has a byte for each character if they all fit in one, and otherwise two.
@@ -111,14 +124,15 @@ uint64_t* Linker::intern(std::string_view text) {
   Class& bytes = classes_.load("[B");
   describe(string);
   describe(bytes);
-  const runtime::Handle value(
-      runtime_,
-      expectRoom(heap_.allocateArray(bytes.tag, static_cast<int32_t>(units.size() << coder))));
+  const runtime::Handle value(runtime_, allocateConstant([&] {
+                                return heap_.allocateArray(
+                                    bytes.tag, static_cast<int32_t>(units.size() << coder));
+                              }));
   for (size_t index = 0; index < units.size() << coder; ++index) {
     heap_.store(value.get(), heap_.elementOffset(Type::I8, index),
                 static_cast<uint8_t>(units[index >> coder] >> (8 * (index & coder))));
   }
-  *global = expectRoom(heap_.allocate(string.tag));
+  *global = allocateConstant([&] { return heap_.allocate(string.tag); });
   heap_.storeRef(*global, offsetOf(string, "value"), value.get());
   heap_.store(*global, offsetOf(string, "coder"), static_cast<uint8_t>(coder));
   return global;
@@ -144,7 +158,7 @@ uint64_t* Linker::mirrorOf(Class& type) {
   const uint64_t* element = type.element != nullptr ? mirrorOf(*type.element) : nullptr;
   Class& mirror = classes_.load(kMirror);
   describe(mirror);
-  *global = expectRoom(heap_.allocate(mirror.tag));
+  *global = allocateConstant([&] { return heap_.allocate(mirror.tag); });
   heap_.store(*global, offsetOf(mirror, kTagField), int64_t{type.tag});
   heap_.store(*global, offsetOf(mirror, kComparableField), comparesWithItself(type));
   heap_.storeRef(*global, offsetOf(mirror, "name"), *name);

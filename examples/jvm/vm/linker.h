@@ -7,6 +7,8 @@
 #include <vector>
 #include <weir/weir.h>
 
+#include <absl/functional/function_ref.h>
+
 #include "examples/jvm/translate/unit.h"
 #include "runtime/host_access.h"
 
@@ -27,7 +29,7 @@ class Linker {
   /// What an extern stands for, or null if it is no method's.
   const Entry* findEntry(std::string_view name) const;
 
-  /// An object on which no constructor has run.
+  /// An object on which no constructor has run, or 0 if the heap is full.
   Address newObject(Class& type);
   std::u16string readString(Address string);
 
@@ -39,6 +41,8 @@ class Linker {
   static void* newArray(Linker* linker, int64_t elementTag, int32_t length) noexcept;
   static void* clone(Linker* linker, void* object) noexcept;
 
+  Address allocateConstant(absl::FunctionRef<Address()> allocate);
+  void refillReserve();
   void linkNewClasses();
   void describe(Class& type);
   uint32_t offsetOf(const Class& type, std::string_view field);
@@ -56,6 +60,8 @@ class Linker {
   runtime::HostAccess heap_;
   jit::Engine engine_;
   jit::Module layouts_;
+  /// Given up for constants, so that the handler of a full heap can still be linked.
+  std::vector<runtime::Handle> reserve_;
   std::map<std::string, Entry, std::less<>> entries_;
   size_t linkedClasses_ = 0;  // A prefix of the instantiated ones.
   std::vector<std::unique_ptr<void, Free>> tableMemory_;

@@ -11,6 +11,28 @@ constexpr uintptr_t kCompilerStack = 512 << 10;
 constexpr size_t kReportedFrames = 12;
 constexpr std::string_view kStackOverflow = "java/lang/StackOverflowError";
 
+// Programs count on these being ready, as in any JVM: one whose initialiser first ran on a full
+// stack or heap would stay failed.
+constexpr std::string_view kStartUpClasses[] = {"NoClassDefFoundError",
+                                                "ExceptionInInitializerError",
+                                                "StackOverflowError",
+                                                "OutOfMemoryError",
+                                                "NullPointerException",
+                                                "ArrayIndexOutOfBoundsException",
+                                                "ArithmeticException",
+                                                "ArrayStoreException",
+                                                "ClassCastException",
+                                                "NegativeArraySizeException",
+                                                "IllegalArgumentException",
+                                                "String",
+                                                "StringBuilder",
+                                                "Math",
+                                                "Boolean",
+                                                "Character",
+                                                "Integer",
+                                                "Integer$IntegerCache",
+                                                "Long"};
+
 // The class of the exception that a trap stands for, if any.
 std::string_view exceptionFor(TrapKind kind) {
   switch (kind) {
@@ -80,9 +102,15 @@ Outcome Vm::invoke(Method& method, jit::List<uint64_t> arguments) {
       if (method.parameters[nth] == Type::Ref && moved[nth] != 0) moved[nth] = visit(moved[nth]);
     }
   });
-  if (method.owner.hasInitialiser) {
-    const Outcome outcome =
-        run(codeOf(Entry::atStart(initialiserOf(method.owner), Tier::Profiling)), {});
+  std::vector<Class*> needed;
+  if (!std::exchange(hasStarted_, true)) {
+    for (const std::string_view name : kStartUpClasses)
+      needed.push_back(&classes_.load(fmt::format("java/lang/{}", name)));
+  }
+  needed.push_back(&method.owner);
+  for (Class* type : needed) {
+    if (!type->hasInitialiser) continue;
+    const Outcome outcome = run(codeOf(Entry::atStart(initialiserOf(*type), Tier::Profiling)), {});
     if (outcome.trap) return outcome;
   }
   return run(codeOf(Entry::atStart(method, Tier::Profiling)), moved);
@@ -163,9 +191,12 @@ void Vm::onUnbound(std::string_view name) {
 Address Vm::onTrap(TrapKind kind) {
   const std::string_view name = exceptionFor(kind);
   if (name.empty() || failure_) return 0;
-  if (kind == TrapKind::StackOverflow) return stackOverflow_.get();
-  if (kind == TrapKind::OutOfMemory) return outOfMemory_.get();
   try {
+    // There is no room to run a constructor for these, and perhaps none for an object.
+    if (kind == TrapKind::StackOverflow || kind == TrapKind::OutOfMemory) {
+      if (const Address fresh = linker_.newObject(classes_.load(name))) return fresh;
+      return kind == TrapKind::StackOverflow ? stackOverflow_.get() : outOfMemory_.get();
+    }
     // If making the exception fails, that failure is what gets thrown.
     const Outcome made = invoke(creatorOf(classes_.load(name)), {});
     return made.trap ? exceptionOf(made) : made.bits;

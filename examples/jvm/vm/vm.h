@@ -98,6 +98,7 @@ class Vm {
   std::map<std::string, size_t> bound_;  // The code of each extern.
   std::deque<Exit> exits_;               // By id.
   std::map<const Method*, std::vector<std::string>> optimisedNames_;
+  bool hasStarted_ = false;
   std::optional<std::string> failure_;  // What is ending the current call from the host.
 };
 

@@ -56,6 +56,34 @@ public final class ArrayOperations {
     log.mix(Arrays.mismatch(s, Arrays.copyOf(s, 40)));
   }
 
+  // Arrays of each type that differ only at `place`, whole and from an offset.
+  static void mismatches(Log log, int place) {
+    int n = 12;
+    boolean[] z = new boolean[n];
+    byte[] b = new byte[n];
+    char[] c = new char[n];
+    short[] s = new short[n];
+    int[] i = new int[n];
+    long[] l = new long[n];
+    float[] f = new float[n];
+    double[] d = new double[n];
+    z[place] = true;
+    d[place] = f[place] = l[place] = i[place] = s[place] = b[place] = 1;
+    c[place] = 1;
+    int[] found = {
+      Arrays.mismatch(z, new boolean[n]), Arrays.mismatch(z, 2, n, new boolean[n], 1, n),
+      Arrays.mismatch(b, new byte[n]), Arrays.mismatch(b, 2, n, new byte[n], 1, n),
+      Arrays.mismatch(c, new char[n]), Arrays.mismatch(c, 2, n, new char[n], 1, n),
+      Arrays.mismatch(s, new short[n]), Arrays.mismatch(s, 2, n, new short[n], 1, n),
+      Arrays.mismatch(i, new int[n]), Arrays.mismatch(i, 2, n, new int[n], 1, n),
+      Arrays.mismatch(l, new long[n]), Arrays.mismatch(new long[n], 1, n, l, 2, n),
+      Arrays.mismatch(f, new float[n]), Arrays.mismatch(f, 2, n, new float[n], 1, n),
+      Arrays.mismatch(d, new double[n]), Arrays.mismatch(d, 2, n, new double[n], 1, n),
+      Arrays.compare(new double[] {1, Double.NaN, 0.0}, new double[] {1, -(0.0 / d[place] / 0.0), -0.0})
+    };
+    log.line("mismatch", Arrays.toString(found));
+  }
+
   static void copyBetween(Log log, Object source, int from, Object target, int to, int count) {
     try {
       System.arraycopy(source, from, target, to, count);
@@ -119,6 +147,7 @@ public final class ArrayOperations {
     Log log = new Log();
     for (long n : Integers.LONGS) elements(log, n);
     log.mixed("elements");
+    for (int place : new int[] {0, 1, 5, 11}) mismatches(log, place);
 
     Object[] sources = samples();
     for (int source = 0; source < sources.length; source++) {

@@ -30,6 +30,10 @@ public final class Initialisers {
   static class Heir extends Throws { static int own = note("Heir"); }
   static class Fatal { static int value = fail(); static int fail() { throw new AssertionError(); } }
 
+  // The subclass is done before its superclass fails.
+  static class Doomed { static int value = 1; static { Early.touch(); Fatal.fail(); } }
+  static class Early extends Doomed { static void touch() {} static int get() { return value; } }
+
   public static Log run() {
     LOG.line("unrelated uses", new Untouched[1].length + Untouched.CONSTANT + Untouched.class.getName());
     LOG.line("a test", (Object) LOG instanceof Untouched);
@@ -54,6 +58,9 @@ public final class Initialisers {
       @Override public long run(int choice) {
         return choice < 2 ? Heir.own : choice == 2 ? Throws.value : Fatal.value;
       }
+    });
+    LOG.attempt("failed superclass", 2, new Log.Action() {
+      @Override public long run(int choice) { return choice == 0 ? Doomed.value : Early.get(); }
     });
     return LOG;
   }

@@ -39,6 +39,7 @@ public final class Others {
     primitiveSorts(log);
     String text = "the quick brown fox".repeat(3).replace("quick", "sl\u014dw");
     log.line("text", Arrays.hashCode(text.split(" ")) + " " + text.lastIndexOf("own"));
+    log.line("joined", text.concat("!").hashCode() + "a-b-c".replace("-", "--").concat("d"));
     IdentityHashMap<Object, Integer> identities = new IdentityHashMap<>();
     Object[] keys = new Object[200];
     for (int i = 0; i < keys.length; i++) identities.put(keys[i] = i % 2 == 0 ? new int[i] : new String(), i);
