@@ -111,6 +111,9 @@ def barriers(setting: Setting) -> Iterator[Table]:
                   for phase in phases),
                 100 * spread(times["coalesced idle"], times["control"])], program.sets)
             table.samples[program.name] = times
+        if "evacuation" in phases:
+            table.expect(f"Marking, store-dense kernels, `{model}` against separate barriers",
+                         "Marking", "store-dense", least=1.5)
         yield table
 
 
