@@ -62,9 +62,10 @@ class Prover {
       if (infoOf(op).generic.contains(type))
         prove({.op = op, .type = type}, {left, right}, results);
     }
-    for (uint8_t condition = 0; condition < (type == Type::Bool ? 2 : kConditionNames.size());
+    for (size_t condition = 0; condition < (type == Type::Bool ? 2 : kConditionNames.size());
          ++condition) {
-      prove({.op = Op::Cmp, .type = Type::Bool, .variant = condition}, {left, right}, results);
+      prove({.op = Op::Cmp, .type = Type::Bool, .variant = static_cast<uint8_t>(condition)},
+            {left, right}, results);
     }
   }
 
