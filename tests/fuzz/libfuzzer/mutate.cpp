@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include "ir/text/name.h"
@@ -89,7 +90,8 @@ class Mutator {
 
   std::string anyOpcode() {
     const OpInfo& row = any(kOpTable);
-    return std::string(row.name) + (row.suffix == Suffix::None ? "" : "." + std::string(anyType()));
+    return row.suffix == Suffix::None ? std::string(row.name)
+                                      : fmt::format("{}.{}", row.name, anyType());
   }
 
   std::string newInstruction() {
