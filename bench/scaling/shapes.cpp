@@ -173,7 +173,7 @@ std::string valuesAcrossCalls(size_t count) {
 // Its stack maps are quadratic, so from some size on it is refused.
 std::string liveReferences(size_t count) {
   return function(repeat(count, "%r{0} = new S\n") +
-                      repeat(count, "store S.n %r{0}, %v0\nstore S.a %r{0}, %s\n"),
+                      repeat(count, "xchg S.n %r{0}, %v0\nstore S.a %r{0}, %s\n"),
                   0);
 }
 

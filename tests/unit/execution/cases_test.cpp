@@ -93,8 +93,8 @@ TEST(Paths, MidAndSlowPathsReallyRun) {
   constexpr Collector kShenandoah = Collector::Shenandoah;
   constexpr Collector kBrooks = Collector::Brooks;
   const std::vector<Path> paths = {
-      {"back_to_back", kShenandoah, HeldPhase::Marking, "satb.slow", &Totals::satbFlushes},
-      {"back_to_back", kBrooks, HeldPhase::Marking, "satb.slow", &Totals::satbFlushes},
+      {"list_reverse", kShenandoah, HeldPhase::Marking, "satb.slow", &Totals::satbFlushes},
+      {"list_reverse", kBrooks, HeldPhase::Marking, "satb.slow", &Totals::satbFlushes},
       {"list_reverse", kShenandoah, HeldPhase::Evacuation, "lrb.mid", &Totals::evacuateCalls},
       {"list_reverse", kShenandoah, HeldPhase::Evacuation, "lrb.slow", &Totals::objectsEvacuated},
       {"list_reverse", kBrooks, HeldPhase::Evacuation, "wb.mid", &Totals::evacuateCalls},

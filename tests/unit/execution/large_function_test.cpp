@@ -99,11 +99,12 @@ TEST(LargeFunctions, AreRefusedByTheAllocatorsCheckerBeforeItRunsOutOfMemory) {
               testing::ThrowsMessage<std::exception>(testing::HasSubstr("is too large to verify")));
 }
 
+// An atomic access keeps an object from being replaced by its fields.
 absl::Status compileWithLiveReferences(int count) {
   const auto model = preset::createModel({});
   Module module = must(parseModule(
       *model, "struct S { n: i64 }\nfunc @many() {\n" + repeat(count, "%r{0} = new S\n") +
-                  repeat(count, "store S.n %r{0}, 1\n") + "return\n}\n"));
+                  repeat(count, "xchg S.n %r{0}, 1\n") + "return\n}\n"));
   return generateCode(module, *must(targetFor(backend::kHostArchitecture)), hostCpu(), {}).status();
 }
 
