@@ -89,9 +89,8 @@ void SimulatedCore::call(const uint8_t* function, const SimulatedCode* running) 
 void SimulatedCore::VisitUnconditionalBranchToRegister(const Instruction* instruction) {
   const auto target = ReadRegister<uint64_t>(instruction->GetRn());
   const uint32_t kind = instruction->Mask(a64::UnconditionalBranchToRegisterMask);
-  if (kind == a64::RET || running_ == nullptr ||
-      target - reinterpret_cast<uintptr_t>(code_.data()) < code_.size() ||
-      running_->contains(target)) {
+  if (kind == a64::RET || target - reinterpret_cast<uintptr_t>(code_.data()) < code_.size() ||
+      (running_ != nullptr && running_->contains(target))) {
     return Simulator::VisitUnconditionalBranchToRegister(instruction);
   }
   callHost(target, kind == a64::BLR ? reinterpret_cast<uintptr_t>(instruction->GetNextInstruction())
@@ -104,7 +103,8 @@ void SimulatedCore::callHost(uintptr_t function, uintptr_t returnAddress) {
     arguments.generals[i] = ReadRegister<uint64_t>(i);
   }
   for (unsigned i = 0; i < arguments.floats.size(); ++i) arguments.floats[i] = ReadDRegister(i);
-  const llvm::ArrayRef<Type> types = running_->argumentTypesAt(returnAddress);
+  llvm::ArrayRef<Type> types;
+  if (running_ != nullptr) types = running_->argumentTypesAt(returnAddress);
 
   // The host has two general registers fewer, so its stack arguments are not just a copy of these.
   std::optional<std::array<uint64_t, HostArguments::kMostArguments>> stack;

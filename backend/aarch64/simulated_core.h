@@ -31,7 +31,7 @@ class SimulatedCore final : private OwnedDecoder, public vixl::aarch64::Simulato
   explicit SimulatedCore(std::span<const uint8_t> code);
 
   /// Runs a function until it returns. Arguments and results are in the registers. Without
-  /// `running` there are no implicit null checks, and no calls of the host.
+  /// `running` there are no implicit null checks, and no code besides the constructor's.
   void call(const uint8_t* function, const SimulatedCode* running = nullptr);
   uintptr_t stackTop() const;
 

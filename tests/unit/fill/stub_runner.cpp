@@ -40,7 +40,9 @@ func @fill_{0}(%count: i64, %index: i64, %base: ptr, %value: {1}) -> i64 {{
 
 struct StubRunner::Simulated {
 #ifdef WEIR_SIMULATES_AARCH64
-  backend::aarch64::SimulatedCore core{{}};
+  // The stubs call nothing of the host's, so all of memory counts as simulated code.
+  backend::aarch64::SimulatedCore core{
+      {std::bit_cast<const uint8_t*>(uintptr_t{1}), size_t{PTRDIFF_MAX}}};
 #endif
   size_t zvaCount = 0;
 };
