@@ -115,7 +115,11 @@ std::string observe(const std::string& text, const Configuration& configuration,
   const Outcome setup = call("setup", {});
   if (setup.trap) return "@setup: " + describe(setup);
   const runtime::Handle root(*runtime, setup.bits);
-  const Outcome body = call("body", {root.get(), kBodyArgument});
+  Outcome body = call("body", {root.get(), kBodyArgument});
+  // What a side exit's hook throws has the exit's line, and with state, inlining decides which
+  // frames the hook finishes.
+  const bool hasState = text.find(", state ") != std::string::npos;
+  if (hasState && body.trap && body.trap->kind == TrapKind::Exception) body.trap->line = 0;
   return fmt::format("@body: {}, @digest: {}", describe(body),
                      describe(call("digest", {root.get()})));
 }
