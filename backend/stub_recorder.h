@@ -4,7 +4,8 @@
 
 namespace weir::backend {
 
-/// What the stub emitters of all targets share: the records of routines and their frames.
+/// What the stub emitters of all targets share: which stubs there are, and the records of their
+/// frames.
 class StubRecorder {
  public:
   StubRecorder(const StubRecorder&) = delete;
@@ -15,6 +16,23 @@ class StubRecorder {
   ~StubRecorder() = default;
 
   virtual uint32_t position() const = 0;
+  virtual void emitEnter() = 0;
+  virtual void emitDispatch() = 0;
+  virtual void emitFault() = 0;
+  virtual void emitHostCall() = 0;
+  virtual void emitRuntimeStub(uint32_t index, bool keepsFloats) = 0;
+
+  /// All but the stubs that fill and copy.
+  void emitLinkageStubs() {
+    emitEnter();
+    emitDispatch();
+    emitFault();
+    emitHostCall();
+    for (uint32_t i = 0; i < model().entries.size(); ++i) {
+      emitRuntimeStub(i, false);
+      emitRuntimeStub(i, true);
+    }
+  }
 
   /// Starts the routine of a stub, with the frame as the call left it.
   void begin(Symbol symbol, uint32_t frameSize) {

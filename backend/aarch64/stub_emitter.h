@@ -36,7 +36,7 @@ class StubEmitter final : private StubRecorder {
                   kMoveScratch);
   }
 
-  void emitEnter();
+  void emitEnter() override;
   /// Puts `count` words from `source` below the stack pointer. Destroys `count` and kScratch.
   void pushWords(const a64::Register& count, const a64::Register& source);
   /// Makes a frame of `size` bytes with the return address and `kept`, as `offsetOf` places them.
@@ -46,10 +46,10 @@ class StubEmitter final : private StubRecorder {
                      llvm::function_ref<int32_t(Register)> offsetOf);
   void dropFrame(int64_t size);
 
-  void emitRuntimeStub(uint32_t index, bool keepsFloats);
-  void emitHostCall();
-  void emitDispatch();
-  void emitFault();
+  void emitRuntimeStub(uint32_t index, bool keepsFloats) override;
+  void emitHostCall() override;
+  void emitDispatch() override;
+  void emitFault() override;
   void loadAddress(Register to, Symbol symbol);
   /// For a frame that ends in an ExitFrame.
   void publishExitFrame(int64_t size);

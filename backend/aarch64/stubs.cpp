@@ -26,14 +26,7 @@ ObjectCode emitExternStub() {
 
 Stubs StubEmitter::emitAll(Cpu cpu) {
   stubs().externStub = emitExternStub();
-  emitEnter();
-  emitDispatch();
-  emitFault();
-  emitHostCall();
-  for (uint32_t i = 0; i < model().entries.size(); ++i) {
-    emitRuntimeStub(i, false);
-    emitRuntimeStub(i, true);
-  }
+  emitLinkageStubs();
   emitFillStubs(as_, labelCount_, cpu, stubs());
   emitCopyStubs(as_, labelCount_, stubs());
   stubs().bytes = as_.finish();

@@ -24,14 +24,14 @@ class StubEmitter final : private Assembler, private StubRecorder {
 
   Xbyak::Label& labelOf(Stub stub) { return labels_[static_cast<size_t>(stub)]; }
 
-  void emitEnter();
+  void emitEnter() override;
   /// Puts `count` words from `source` below the stack pointer, and aligns it.
   void pushWords(const Xbyak::Reg64& count, const Xbyak::RegExp& source);
 
-  void emitRuntimeStub(uint32_t index, bool keepsFloats);
-  void emitHostCall();
-  void emitDispatch();
-  void emitFault();
+  void emitRuntimeStub(uint32_t index, bool keepsFloats) override;
+  void emitHostCall() override;
+  void emitDispatch() override;
+  void emitFault() override;
   ObjectCode emitExternStub();
   void loadAddress(const Xbyak::Reg64& to, Symbol symbol);
   void growFrame(size_t from, size_t to);

@@ -8,14 +8,7 @@ namespace weir::backend::x86_64 {
 
 Stubs StubEmitter::emitAll(Cpu cpu) {
   stubs().externStub = emitExternStub();
-  emitEnter();
-  emitDispatch();
-  emitFault();
-  emitHostCall();
-  for (uint32_t i = 0; i < model().entries.size(); ++i) {
-    emitRuntimeStub(i, false);
-    emitRuntimeStub(i, true);
-  }
+  emitLinkageStubs();
   emitFillStubs(*this, cpu, stubs());
   emitCopyStubs(*this, cpu, stubs());
   ready();

@@ -56,10 +56,11 @@ void insertPolls(const Module& module, Function& function) {
     builder.emit({.op = Op::Safepoint});
   };
   if (!calls.empty() && polls[Function::kEntry] == 0) {
-    const bool callsSeldom = callFrequency < kSeldom && calls.size() <= kMostPolledCalls;
-    llvm::for_each(callsSeldom ? llvm::ArrayRef(calls)
-                               : llvm::ArrayRef<NodeId>(NodeId{function[Function::kEntry].first}),
-                   pollBefore);
+    if (callFrequency < kSeldom && calls.size() <= kMostPolledCalls) {
+      llvm::for_each(calls, pollBefore);
+    } else {
+      pollBefore(function[Function::kEntry].first);
+    }
   }
   for (const RegionId region : cfg.order()) {
     const RegionId bounded = boundedHeader(function, cfg, region);

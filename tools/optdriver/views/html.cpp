@@ -5,6 +5,7 @@
 
 #include "backend/listing.h"
 #include "ir/name_table.h"
+#include "ir/text/lexer.h"
 #include "ir/text/printer.h"
 #include "jit/generate_code.h"
 #include "jit/targets.h"
@@ -22,7 +23,6 @@ constexpr llvm::StringLiteral kPage =
 
 llvm::SmallVector<llvm::StringRef, 0> rowsOf(llvm::StringRef text) {
   llvm::SmallVector<llvm::StringRef, 0> rows;
-  text.consume_front("\xEF\xBB\xBF");
   text.rtrim("\r\n").split(rows, '\n');
   return rows;
 }
@@ -113,7 +113,8 @@ absl::StatusOr<std::string> compileToPage(Module& module, CompileOptions options
     functions.push_back(own.finish(function));
   }
   json::Array sourceRows;
-  for (const llvm::StringRef row : rowsOf(source)) sourceRows.push_back(jsonText(row.rtrim('\r')));
+  for (const llvm::StringRef row : rowsOf(text::withoutByteOrderMark(source)))
+    sourceRows.push_back(jsonText(row.rtrim('\r')));
   return fillPage(json::Object{{"file", jsonText(fileName)},
                                {"source", std::move(sourceRows)},
                                {"functions", std::move(functions)}});
