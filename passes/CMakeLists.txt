@@ -35,6 +35,7 @@ weir_library(weir_passes
     ranges/skip_zeroing.cpp
     ranges/split_into_chunks.cpp
     simplify/convert_to_selects.cpp
+    simplify/delay_allocations.cpp
     simplify/divide_by_constant.cpp
     simplify/fold_nodes.cpp
     simplify/inline_calls.cpp

@@ -172,7 +172,7 @@ std::string valuesAcrossCalls(size_t count) {
 
 // Its stack maps are quadratic, so from some size on it is refused.
 std::string liveReferences(size_t count) {
-  return function(repeat(count, "%r{0} = new S\n") +
+  return function(repeat(count, "%r{0} = new S\nstore S.n %r{0}, %v0\n") +
                       repeat(count, "xchg S.n %r{0}, %v0\nstore S.a %r{0}, %s\n"),
                   0);
 }
@@ -190,7 +190,7 @@ constexpr std::array kShapes = {
     Shape{"dispatch-loop", dispatchLoop, 5},
     Shape{"loops-in-a-row", loopsInARow, 7},
     Shape{"across-calls", valuesAcrossCalls, 2},
-    Shape{"live-references", liveReferences, 3},
+    Shape{"live-references", liveReferences, 4},
 };
 
 }  // namespace

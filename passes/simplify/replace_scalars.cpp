@@ -11,6 +11,7 @@
 #include "ir/analysis/frequencies.h"
 #include "ir/analysis/schedule.h"
 #include "ir/graph/builder.h"
+#include "passes/simplify/delay_allocations.h"
 #include "passes/simplify/remove_redundant_phis.h"
 #include "passes/simplify/simplify.h"
 
@@ -42,17 +43,11 @@ RegionId regionOfPinned(const Function& function, Use use) {
   return user.op == Op::Phi ? function[user.control].predecessors[use.input].region : user.control;
 }
 
-// Code that deals with the collector by hand may rely on there being no safepoint on an edge.
-bool isLowLevel(Op op) {
-  return op == Op::GcFlag || op == Op::GcState || op == Op::GcCall || op == Op::Barrier ||
-         op == Op::AddressOf;
-}
-
 /// The allocations that no pinned node lets escape about as often as they run.
 UsesByObject findCandidates(const Module& module, Function& function) {
   UsesByObject uses;
   for (const NodeId id : function.nodeIds()) {
-    if (isLowLevel(function[id].op)) return {};
+    if (dealsWithCollector(function[id].op)) return {};
     if (function[id].op != Op::New) continue;
     const auto& fields = module[function[id].structId()].fields;
     const auto isWeak = [&](FieldId field) { return module[field].type == Type::Weak; };
@@ -284,6 +279,7 @@ void replaceScalars(const Module& module, Function& function) {
     removeRedundantPhis(function);
     simplify(module, function);
   }
+  delayAllocations(function);
 }
 
 }  // namespace weir
