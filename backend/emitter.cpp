@@ -6,7 +6,9 @@ namespace weir::backend {
 namespace {
 
 constexpr uint32_t kNoBlock = UINT32_MAX;
-constexpr uint32_t kLargestCopiedBlock = 3;  // In instructions and moves.
+// In instructions and moves.
+constexpr uint32_t kLargestCopiedTest = 3;
+constexpr uint32_t kLargestCopiedReturn = 2;
 
 }  // namespace
 
@@ -61,10 +63,14 @@ void Emitter::threadJumps() {
 
 void Emitter::emitBlock(uint32_t index, uint32_t next) {
   const Block& block = function_.blocks[index];
-  if (block.loopEnd != 0 && !block.isCold) alignLoop();
+  const bool isHotLoop = block.loopEnd != 0 && !block.isCold;
+  // A rotated loop repeats from the block after its header.
+  const bool isRotated = isHotLoop && rotatesLoop(index, block.loopEnd - 1);
+  if (isHotLoop && !isRotated) alignLoop();
   bind(static_cast<Label>(index));
   code_.blocks.push_back({index, block.region});
   emitContents(index, next);
+  if (isRotated) alignLoop();
 }
 
 void Emitter::emitContents(uint32_t index, uint32_t next) {
@@ -92,8 +98,8 @@ void Emitter::emitContents(uint32_t index, uint32_t next) {
 }
 
 // One edge is taken by the conditional jump, and the other continues in line. Moves on the first
-// need a detour, so the likelier edge with moves stays in line; failing that, the one that falls
-// through; failing that, the unlikelier, which is then the only one to need two jumps.
+// need a detour, so the likelier edge stays in line if it has moves or rotates a loop; failing
+// that, the one that falls through; failing that, the unlikelier, which alone then needs two jumps.
 void Emitter::emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next) {
   const uint32_t first = function_.blocks[index].successors.first;
   uint32_t inLine = first;
@@ -101,7 +107,9 @@ void Emitter::emitTerminator(const Instruction& terminator, uint32_t index, uint
   if (function_.successors[taken].frequency > function_.successors[inLine].frequency) {
     std::swap(inLine, taken);
   }
-  if (!hasMoves(inLine) && destinationOf(inLine) != next) std::swap(inLine, taken);
+  const bool rotates =
+      !isCopying_ && destinationOf(taken) != next && rotatesLoop(destinationOf(inLine), index);
+  if (!hasMoves(inLine) && !rotates && destinationOf(inLine) != next) std::swap(inLine, taken);
 
   auto target = static_cast<Label>(destinationOf(taken));
   if (hasMoves(taken)) {
@@ -143,21 +151,30 @@ void Emitter::emitEdge(uint32_t index, uint32_t edge, uint32_t next) {
   isCopying_ = false;
 }
 
-// A copy of a return saves a jump; a copy of a loop's test rotates the loop.
-bool Emitter::isWorthCopying(uint32_t target, uint32_t from) const {
-  const Block& block = function_.blocks[target];
+bool Emitter::isCopyable(const Block& block, uint32_t largest) const {
   const Span span = block.instructions;
-  const Instruction& last = function_.instructions[span.end - 1];
   const uint32_t size =
       span.size() + allocation_.firstMove[span.end] - allocation_.firstMove[span.first];
-  if (size > kLargestCopiedBlock || target == from) return false;
-  const auto instructions = span.of(function_.instructions);
-  if (llvm::any_of(instructions, [](const Instruction& each) { return each.isSafepoint; }))
-    return false;
-  if (last.is(CommonOpcode::Return))
-    return size <= 2 && savedBytes() == kWordSize && !function_.makesCalls;
-  return last.is(CommonOpcode::Branch) && target < from && from < block.loopEnd &&
-         function_.blocks[from].frequency * 2 > block.frequency;
+  return size <= largest && llvm::none_of(span.of(function_.instructions),
+                                          [](const Instruction& each) { return each.isSafepoint; });
+}
+
+// A copy of a loop's test at its end leaves the loop with one taken branch, which is that test.
+bool Emitter::rotatesLoop(uint32_t header, uint32_t from) const {
+  const Block& block = function_.blocks[header];
+  return header < from && from < block.loopEnd &&
+         function_.instructions[block.instructions.end - 1].is(CommonOpcode::Branch) &&
+         function_.blocks[from].frequency * 2 > block.frequency &&
+         isCopyable(block, kLargestCopiedTest);
+}
+
+// A copy of a return saves a jump.
+bool Emitter::isWorthCopying(uint32_t target, uint32_t from) const {
+  const Block& block = function_.blocks[target];
+  if (!function_.instructions[block.instructions.end - 1].is(CommonOpcode::Return))
+    return rotatesLoop(target, from);
+  return savedBytes() == kWordSize && !function_.makesCalls &&
+         isCopyable(block, kLargestCopiedReturn);
 }
 
 void Emitter::emitOutOfLine() {

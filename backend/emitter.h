@@ -104,6 +104,8 @@ class Emitter {
   void threadJumps();
   void emitBlock(uint32_t index, uint32_t next);
   void emitContents(uint32_t index, uint32_t next);
+  bool isCopyable(const Block& block, uint32_t largest) const;
+  bool rotatesLoop(uint32_t header, uint32_t from) const;
   bool isWorthCopying(uint32_t target, uint32_t from) const;
   void emitTerminator(const Instruction& terminator, uint32_t index, uint32_t next);
   void emitTable(const Instruction& terminator, uint32_t index, uint32_t next);
