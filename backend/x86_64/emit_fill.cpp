@@ -64,7 +64,8 @@ void X86Emitter::emitShortFill() {
   } else {
     filler.broadcast(reg(0), shift);
   }
-  for (const auto [offset, width] : plan) filler.store(start + offset, width);
+  // Last first, so that no aligned word comes from two stores, which would stall a load of it.
+  for (const auto [offset, width] : llvm::reverse(plan)) filler.store(start + offset, width);
   filler.release();
 }
 
