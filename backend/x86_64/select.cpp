@@ -19,7 +19,9 @@ void X86Selector::selectArithmetic(NodeId id) {
   switch (n.op) {
     case Op::Add: return selectAdd(id);
     case Op::Sub: return selectBinary(id, Opcode::Sub);
-    case Op::Mul: return selectMultiply(id);
+    case Op::Mul:
+      if (!selectSmallMultiple(id, id, 0)) selectBinary(id, Opcode::Mul);
+      return;
     case Op::And: return selectBinary(id, Opcode::And);
     case Op::Or: return selectBinary(id, Opcode::Or);
     case Op::Xor: return selectBinary(id, Opcode::Xor);
@@ -126,17 +128,22 @@ void X86Selector::selectAdd(NodeId id) {
     }
     return addIndex(lea, scaled.in[0], static_cast<unsigned>(*count), Role::Use);
   }
-  selectBinary(id, Opcode::Add);
+  const std::optional<int64_t> offset = immediateOf(n.in[1]);
+  if (!offset || node(n.in[0]).op != Op::Mul || !isLocal(n.in[0]) ||
+      !selectSmallMultiple(id, n.in[0], static_cast<int32_t>(*offset)))
+    selectBinary(id, Opcode::Add);
 }
 
 // x * 3, 5 or 9 is x + (x << k).
-void X86Selector::selectMultiply(NodeId id) {
-  const Node& n = node(id);
+bool X86Selector::selectSmallMultiple(NodeId result, NodeId product, int32_t offset) {
+  const Node& n = node(product);
   const int64_t factor = immediateOf(n.in[1]).value_or(0);
-  if (factor != 3 && factor != 5 && factor != 9) return selectBinary(id, Opcode::Mul);
-  const Emitted lea = emit(Opcode::Lea, n.type).def(id);
+  if (factor != 3 && factor != 5 && factor != 9) return false;
+  const Emitted lea = emit(Opcode::Lea, n.type).def(result);
+  lea->displacement = offset;
   addBase(lea, n.in[0], Role::Use);
   addIndex(lea, n.in[0], llvm::Log2_64(factor), Role::Use);
+  return true;
 }
 
 void X86Selector::selectShift(NodeId id, Opcode opcode) {

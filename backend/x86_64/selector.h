@@ -40,7 +40,7 @@ class X86Selector final : public Selector {
   void emitBinary(NodeId id, Opcode opcode, ValueId result, bool mayFold);
   Emitted selectUnary(NodeId id, Opcode opcode, Role role = Role::Use);
   void selectAdd(NodeId id);
-  void selectMultiply(NodeId id);
+  bool selectSmallMultiple(NodeId result, NodeId product, int32_t offset);
   void selectShift(NodeId id, Opcode opcode);
   void selectDivision(NodeId id, Opcode opcode);
   void selectBitCount(NodeId id, Opcode opcode, CpuFeature feature);

@@ -1,7 +1,9 @@
 // Local rewrites of pure nodes. All but one look at most two nodes deep. Each builds only simpler
-// nodes, so folding ends. Float arithmetic is folded only where every operand is constant.
+// nodes, so folding ends. Float arithmetic is rewritten only where no bit of a result changes.
 #include "ir/graph/peepholes.h"
 
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include <llvm/Support/MathExtras.h>
@@ -29,7 +31,7 @@ class Folder {
     }
     if (node_.op == Op::Cmp) return compare();
     if (node_.inputCount == 1) return unary();
-    if (isFloat(node_.type)) return kUnchanged;
+    if (isFloat(node_.type)) return right().op == Op::Const ? withFloatConstant() : kUnchanged;
     return right().op == Op::Const ? withConstant(right().immediate) : withVariables();
   }
 
@@ -76,6 +78,17 @@ class Folder {
       case Op::Sar: return shift(c);
       default: return kUnchanged;
     }
+  }
+
+  // x * 2 => x + x;  x / 2^k => x * 2^-k, if that is a normal number
+  NodeId withFloatConstant() {
+    const double c = toDouble(node_.type, right().immediate);
+    if (node_.op == Op::Mul && c == 2) return builder_.binary(Op::Add, x(), x());
+    int exponent = 0;
+    if (node_.op != Op::FloatDiv || std::abs(std::frexp(c, &exponent)) != 0.5 ||
+        std::abs(exponent) >= -std::numeric_limits<float>::min_exponent)
+      return kUnchanged;
+    return builder_.binary(Op::Mul, x(), fromDouble(node_.type, 1 / c));
   }
 
   // (x op c1) op c2 => x op (c1 op c2)
@@ -212,10 +225,13 @@ class Folder {
     if (ifTrue == ifFalse) return ifTrue;
     // select(!c, a, b) => select(c, b, a)
     if (constantOf(left(), Op::Xor) == 1) return builder_.select(left().in[0], ifFalse, ifTrue);
-    // select(c, 1, 0) => zext(c)
-    if (function_[ifTrue].isConstant(1) && function_[ifFalse].isConstant(0)) {
-      if (node_.type == Type::Bool) return x();
-      if (isInteger(node_.type)) return builder_.unary(Op::Zext, node_.type, x());
+    // select(c, 1, 0) => zext(c);  select(c, 0, 1) => zext(!c)
+    for (const int64_t flip : {0, 1}) {
+      if (!function_[ifTrue].isConstant(1 - flip) || !function_[ifFalse].isConstant(flip) ||
+          (node_.type != Type::Bool && !isInteger(node_.type)))
+        continue;
+      const NodeId holds = builder_.binary(Op::Xor, x(), flip);
+      return node_.type == Type::Bool ? holds : builder_.unary(Op::Zext, node_.type, holds);
     }
     return kUnchanged;
   }

@@ -3,7 +3,8 @@
 //   if (the guards pass)
 //     do {                                       // polls here
 //       end = min(i + strip, mainLimit)
-//       do { body; body; ... } while (i < end)   // no poll, no counter test, no settled check
+//       do { body; body; ... } while (i < end)   // no poll, no counter test, nothing that is
+//       settled
 //     } while (i < mainLimit)
 //   the original loop, from where that stopped
 //
@@ -45,9 +46,7 @@ class FastLoops {
   bool add(const SimpleLoop& loop, const CountedLoop& counted) {
     const Edge entry = loop.entryEdge(function_);
     const float frequency = function_.edgeFrequency(entry.region, entry.index);
-    const uint32_t copies = copiesFor(loop);
-    if (copies == 0 || frequency < kColdLoop) return false;
-    while (cloners_.size() < copies) cloners_.emplace_back(schedule_, builder_);
+    if (frequency < kColdLoop || copiesFor(loop.regions) == 0) return false;
 
     const auto initial = function_.edgeArguments(entry.region, entry.index);
     const RegionId start = function_.addRegion(NameId::None, frequency);
@@ -56,8 +55,10 @@ class FastLoops {
     builder_.setLine(function_[function_[counted.continues.region].last].line);
     builder_.appendTo(start);
     LoopGuards guards(builder_, cfg_, loops_, schedule_, loop, counted, failed);
-    const NodeId mainLimit = guards.requireTrips(copies);
     guards.settleChecksAndLoads();
+    const uint32_t copies = std::max(copiesFor(guards.regions(), guards.settled().size()), 1U);
+    while (cloners_.size() < copies) cloners_.emplace_back(schedule_, builder_);
+    const NodeId mainLimit = guards.requireTrips(copies);
 
     const RegionId strip = function_.addRegion(NameId::None, frequency);
     for (const NodeId phi : function_[loop.header].phis)
@@ -67,7 +68,7 @@ class FastLoops {
     const NodeId stripEnd = buildStripEnd(loop, counted, strip, mainLimit);
     repair_.placeNewNodes(firstGuard, start);
 
-    const Copies body = copyBody(loop, counted, copies, guards.settled());
+    const Copies body = copyBody(loop, guards, copies);
     builder_.appendTo(strip);
     builder_.jump(body.first, function_[strip].phis);
     closeLoops(loop, counted, body, strip, stripEnd, mainLimit);
@@ -83,13 +84,7 @@ class FastLoops {
 
   void finish() {
     repair_.run();
-    for (const auto& [copy, value] : settled_) {
-      if (function_[copy].op == Op::Branch) {
-        function_[copy].in[0] = value;
-      } else {
-        replaceSite(function_, copy, value);
-      }
-    }
+    for (const auto& [copy, value] : settled_) replaceSite(function_, copy, value);
     function_.resolveForwarding();
   }
 
@@ -99,10 +94,10 @@ class FastLoops {
     RegionId end;    // Follows the last, with a phi for each of the header's.
   };
 
-  uint32_t copiesFor(const SimpleLoop& loop) const {
+  uint32_t copiesFor(llvm::ArrayRef<RegionId> regions, size_t settled = 0) const {
     uint32_t size = 0;
     bool checksIndexes = false;
-    for (const RegionId region : loop.regions) {
+    for (const RegionId region : regions) {
       for (const NodeId id : schedule_.nodesIn(region)) {
         const Node& node = function_[id];
         size +=
@@ -111,6 +106,7 @@ class FastLoops {
         checksIndexes |= node.op == Op::CheckBounds && function_[node.in[0]].op != Op::And;
       }
     }
+    size -= static_cast<uint32_t>(settled);
     if (size <= kLargestForFourCopies) return 4;
     if (size <= kLargestForTwoCopies) return 2;
     // Beside a large body the poll is nothing, so only checks can repay a copy.
@@ -136,18 +132,18 @@ class FastLoops {
                            mainLimit);
   }
 
-  Copies copyBody(const SimpleLoop& loop, const CountedLoop& counted, uint32_t copies,
-                  llvm::ArrayRef<std::pair<NodeId, NodeId>> settled) {
+  Copies copyBody(const SimpleLoop& loop, const LoopGuards& guards, uint32_t copies) {
     const float scale = 1 / static_cast<float>(copies);
     for (uint32_t k = 0; k < copies; ++k) {
       Cloner& cloner = cloners_[k];
-      for (const RegionId region : loop.regions) {
+      for (const RegionId region : guards.regions()) {
         builder_.appendTo(cloner.addCopy(region, scale));
         cloner.copyNodes(region);
         cloner.copyTerminator(region);
         repair_.addCopy(cloner, region);
       }
-      for (const auto& [node, value] : settled) settled_.emplace_back(cloner.valueOf(node), value);
+      for (const auto& [node, value] : guards.settled())
+        settled_.emplace_back(cloner.valueOf(node), value);
     }
     const RegionId end =
         function_.addRegionLike(cloners_[0].copyOf(loop.backEdge(function_).region));
@@ -155,23 +151,22 @@ class FastLoops {
 
     for (uint32_t k = 0; k < copies; ++k) {
       const RegionId next = k + 1 < copies ? cloners_[k + 1].copyOf(loop.header) : end;
-      for (const RegionId region : loop.regions)
-        copyEdges(cloners_[k], loop, counted, region, next);
+      for (const RegionId region : guards.regions())
+        copyEdges(cloners_[k], loop, region, guards.settledEdge(region), next);
     }
     return {cloners_[0].copyOf(loop.header), end};
   }
 
-  void copyEdges(Cloner& cloner, const SimpleLoop& loop, const CountedLoop& counted,
-                 RegionId region, RegionId next) {
+  void copyEdges(Cloner& cloner, const SimpleLoop& loop, RegionId region,
+                 std::optional<uint32_t> onlyEdge, RegionId next) {
     const RegionId copy = cloner.copyOf(region);
-    const bool isTest = region == counted.continues.region;
-    if (isTest) {
+    if (onlyEdge) {
       function_.remove(function_[copy].last);
       builder_.appendTo(copy);
       builder_.emit({.op = Op::Jump});
     }
     for (uint32_t i = 0; i < function_[region].successors.size(); ++i) {
-      if (isTest && i != counted.continues.index) continue;
+      if (onlyEdge.value_or(i) != i) continue;
       RegionId target = function_[region].successors[i].region;
       if (llvm::is_contained(loop.regions, target))
         target = target == loop.header ? next : cloner.copyOf(target);

@@ -13,8 +13,8 @@ namespace {
 
 constexpr double kGuardPasses = 0.95;
 constexpr double kRareExit = 0.2;  // Of the odds that the counter ends the loop.
+constexpr double kRareTurn = 0.02;
 constexpr int kDeepestIndex = 4;
-constexpr int64_t kLargestScale = 1024;
 
 }  // namespace
 
@@ -29,17 +29,18 @@ LoopGuards::LoopGuards(Builder& builder, const Cfg& cfg, const Loops& loops,
       loop_(loop),
       counted_(counted),
       failed_(failed) {
-  entryValues_[counted.counter] = function_[counted.counter].in[loop.entry];
+  for (const NodeId phi : function_[loop.header].phis)
+    entryValues_[phi] = function_[phi].in[loop.entry];
 }
 
 bool LoopGuards::isInvariant(NodeId value) const {
   return weir::isInvariant(function_, value, [this](NodeId id) {
     return !isInside(function_[id].control) ||
-           (id != counted_.counter && entryValues_.contains(id));
+           (function_[id].op != Op::Phi && entryValues_.contains(id));
   });
 }
 
-/// What a value that depends only on the counter and on invariants is on the first trip.
+/// What a value that depends only on the header's phis and on invariants is on the first trip.
 NodeId LoopGuards::atEntry(NodeId value) {
   if (const NodeId known = entryValues_.lookup(value); known != NodeId::None) return known;
   if (!isInside(schedule_.regionOf(value))) return value;
@@ -55,7 +56,7 @@ void LoopGuards::require(Condition condition, NodeId left, NodeId right) {
   builder_.appendTo(passed);
 }
 
-NodeId LoopGuards::requireTrips(int64_t trips) {
+void LoopGuards::requireFirstTrip() {
   const Type type = function_[counted_.counter].type;
   const int64_t stride = std::abs(counted_.step);
   const int64_t sign = isUp() ? 1 : -1;
@@ -77,16 +78,37 @@ NodeId LoopGuards::requireTrips(int64_t trips) {
 
   distance_ =
       isUp() ? builder_.binary(Op::Sub, limit, first) : builder_.binary(Op::Sub, first, limit);
-  const int64_t reach = (trips - 1) * stride;
-  if (reach != 0) require(Condition::Ugt, distance_, builder_.constant(type, reach));
-  return builder_.binary(Op::Sub, limit, sign * reach);
+  limit_ = limit;
+}
+
+NodeId LoopGuards::requireTrips(int64_t trips) {
+  const int64_t reach = (trips - 1) * std::abs(counted_.step);
+  if (reach != 0)
+    require(Condition::Ugt, distance_, builder_.constant(function_[distance_].type, reach));
+  return builder_.binary(Op::Sub, limit_, isUp() ? reach : -reach);
+}
+
+std::optional<uint32_t> LoopGuards::settledEdge(RegionId region) const {
+  const auto* found = std::ranges::find(settledEdges_, region, &Edge::region);
+  return found != settledEdges_.end() ? std::optional(found->index) : std::nullopt;
+}
+
+bool LoopGuards::isReached(RegionId region) const {
+  return region == loop_.header || llvm::any_of(function_[region].predecessors, [this](Edge edge) {
+           return llvm::is_contained(regions_, edge.region) &&
+                  settledEdge(edge.region).value_or(edge.index) == edge.index;
+         });
 }
 
 void LoopGuards::settleChecksAndLoads() {
+  requireFirstTrip();
+  settledEdges_.push_back(counted_.continues);
   const RegionId latch = loop_.backEdge(function_).region;
   bool isSureToRun = true;
   bool keepsRangeCheck = false;
   for (const RegionId region : loop_.regions) {
+    if (!isReached(region)) continue;
+    regions_.push_back(region);
     for (const NodeId id : function_.chain(region)) {
       const Op op = function_[id].op;
       const bool mayMove =
@@ -98,7 +120,7 @@ void LoopGuards::settleChecksAndLoads() {
       isSureToRun &= op != Op::CheckNull || !isInvariant(function_[id].in[0]);
     }
     if (region == counted_.continues.region) continue;
-    if (cfg_.dominates(region, latch) && settleExit(region)) continue;
+    if (cfg_.dominates(region, latch) && settleBranch(region)) continue;
     for (const Edge edge : function_[region].successors) isSureToRun &= isInside(edge.region);
   }
 }
@@ -121,51 +143,65 @@ bool LoopGuards::settle(NodeId id) {
   return true;
 }
 
-// An exit that is likely enough to be taken would fail its guard, and so forfeit the fast loop.
-bool LoopGuards::settleExit(RegionId region) {
-  const NodeId branch = function_[region].last;
-  if (function_[branch].op != Op::Branch) return false;
-  const bool staysIfTrue = isInside(function_[region].successors[0].region);
-  if (staysIfTrue == isInside(function_[region].successors[1].region)) return false;
-  const NodeId condition = function_[branch].in[0];
-  const Node test = function_[condition];
-  const auto outcome = [&] { return builder_.constant(Type::Bool, staysIfTrue ? 1 : 0); };
-  if (isInvariant(condition)) {
-    require(Condition::Eq, atEntry(condition), outcome());
+// An edge that is likely enough to be taken would fail its guard, and so forfeit the fast loop.
+bool LoopGuards::settleBranch(RegionId region) {
+  const Node branch = function_[function_[region].last];
+  if (branch.op != Op::Branch) return false;
+  const auto stays = [&](uint32_t i) { return isInside(function_[region].successors[i].region); };
+  const bool isExit = stays(0) != stays(1);
+  const uint32_t kept = (isExit ? stays(0) : branch.probability() > 0.5) ? 0 : 1;
+  const double odds = function_.edgeProbability(region, 1 - kept);
+  if (!isExit && odds > kRareTurn) return false;
+  const Node test = function_[branch.in[0]];
+  if (isInvariant(branch.in[0])) {
+    require(Condition::Eq, atEntry(branch.in[0]), builder_.constant(Type::Bool, 1 - kept));
   } else {
     const double ends =
         function_.edgeProbability(counted_.continues.region, 1 - counted_.continues.index);
-    if (test.op != Op::Cmp || function_[test.in[0]].type != Type::I32 ||
-        function_.edgeProbability(region, staysIfTrue ? 1 : 0) > kRareExit * ends)
+    if (!isExit || test.op != Op::Cmp || function_[test.in[0]].type != Type::I32 ||
+        odds > kRareExit * ends)
       return false;
-    const Condition stays = staysIfTrue ? test.condition() : negated(test.condition());
-    if (!settleIndex(stays, test.in[0], test.in[1]) &&
-        !settleIndex(mirrored(stays), test.in[1], test.in[0]))
+    const Condition holds = kept == 0 ? test.condition() : negated(test.condition());
+    if (!settleIndex(holds, test.in[0], test.in[1]) &&
+        !settleIndex(mirrored(holds), test.in[1], test.in[0]))
       return false;
   }
-  settled_.emplace_back(branch, outcome());
+  settledEdges_.push_back({region, kept});
   return true;
 }
 
-/// k, if `value` is k * counter plus an invariant, in wrapping arithmetic.
-std::optional<int64_t> LoopGuards::scaleOf(NodeId value, int depth) const {
-  if (value == counted_.counter) return 1;
-  if (isInvariant(value)) return 0;
+/// What `value` grows by in each trip, in wrapping arithmetic, if that is always the same.
+std::optional<LoopGuards::Scale> LoopGuards::scaleOf(NodeId value, int depth) const {
+  if (isInvariant(value)) return Scale{0};
   const Node& node = function_[value];
-  if (depth == kDeepestIndex || isPinned(node.op) || node.type != Type::I32) return std::nullopt;
-  const std::optional<int64_t> left = scaleOf(node.in[0], depth + 1);
-  if (!left) return std::nullopt;
-  if (node.op == Op::Neg) return -*left;
-  if (node.op == Op::Add || node.op == Op::Sub) {
-    const std::optional<int64_t> right = scaleOf(node.in[1], depth + 1);
-    if (!right) return std::nullopt;
-    return node.op == Op::Add ? *left + *right : *left - *right;
+  if (node.op == Op::Phi && node.control == loop_.header && node.type == Type::I32) {
+    const Node& next = function_[node.in[1 - loop_.entry]];
+    if (next.op != Op::Add || next.in[0] != value || !isInvariant(next.in[1])) return std::nullopt;
+    const Node& step = function_[next.in[1]];
+    return step.op == Op::Const ? Scale{static_cast<uint32_t>(step.immediate)}
+                                : Scale{1, next.in[1]};
   }
-  const Node& factor = function_[node.in[1]];
-  if ((node.op != Op::Mul && node.op != Op::Shl) || factor.op != Op::Const) return std::nullopt;
-  const int64_t scale =
-      *left * (node.op == Op::Mul ? factor.immediate : int64_t{1} << (factor.immediate & 31));
-  return std::abs(scale) <= kLargestScale ? std::optional(scale) : std::nullopt;
+  if (depth == kDeepestIndex || isPinned(node.op) || node.type != Type::I32) return std::nullopt;
+  const bool isSwapped = node.op == Op::Mul && isInvariant(node.in[0]);
+  const std::optional<Scale> left = scaleOf(node.in[isSwapped ? 1 : 0], depth + 1);
+  if (!left) return std::nullopt;
+  if (node.op == Op::Neg) return Scale{-left->constant, left->factor};
+  const NodeId other = node.in[isSwapped ? 0 : 1];
+  if (node.op == Op::Add || node.op == Op::Sub) {
+    const std::optional<Scale> right = scaleOf(other, depth + 1);
+    if (!right || (left->constant != 0 && right->constant != 0 && left->factor != right->factor))
+      return std::nullopt;
+    return Scale{left->constant + (node.op == Op::Add ? right->constant : -right->constant),
+                 left->constant != 0 ? left->factor : right->factor};
+  }
+  if (node.op != Op::Mul && node.op != Op::Shl) return std::nullopt;
+  if (function_[other].op == Op::Const) {
+    const auto by = static_cast<uint32_t>(function_[other].immediate);
+    return Scale{left->constant * (node.op == Op::Mul ? by : 1U << (by & 31)), left->factor};
+  }
+  if (node.op != Op::Mul || left->factor != NodeId::None || !isInvariant(other))
+    return std::nullopt;
+  return Scale{left->constant, other};
 }
 
 // The last index is computed in 64 bits. If it and the first fit 32, none between has wrapped, and
@@ -177,17 +213,19 @@ bool LoopGuards::settleIndex(Condition condition, NodeId index, NodeId bound) {
       condition == Condition::Uge) {
     return false;
   }
-  const std::optional<int64_t> scale = scaleOf(index);
+  const std::optional<Scale> scale = scaleOf(index);
   if (!scale) return false;
   const auto widened = [&](NodeId value) {
     return builder_.unary(isUnsigned(condition) ? Op::Zext : Op::Sext, Type::I64, value);
   };
   const NodeId first = atEntry(index);
   const NodeId limit = atEntry(bound);
-  const NodeId span = builder_.binary(Op::And, builder_.binary(Op::Sub, distance_, 1),
-                                      -static_cast<int64_t>(stride));
-  const NodeId travel = builder_.binary(Op::Mul, builder_.unary(Op::Zext, Type::I64, span),
-                                        isUp() ? *scale : -*scale);
+  const NodeId laterTrips =
+      builder_.binary(Op::Shr, builder_.binary(Op::Sub, distance_, 1), std::countr_zero(stride));
+  NodeId step = builder_.constant(Type::I32, static_cast<int32_t>(scale->constant));
+  if (scale->factor != NodeId::None) step = builder_.binary(Op::Mul, atEntry(scale->factor), step);
+  const NodeId travel = builder_.binary(Op::Mul, builder_.unary(Op::Zext, Type::I64, laterTrips),
+                                        builder_.unary(Op::Sext, Type::I64, step));
   const NodeId last = builder_.binary(Op::Add, widened(first), travel);
   require(condition, first, limit);
   require(condition, last, widened(limit));

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/analysis/frequencies.h"
+#include "ir/graph/builder.h"
 #include "passes/loops/fast_loop.h"
 #include "passes/ranges/convert_loops.h"
 #include "passes/simplify/simplify.h"
@@ -64,6 +65,69 @@ bool removeImpliedChecks(Function& function, const Cfg& cfg, const SimpleLoop& l
   return removed;
 }
 
+/// In an index such as `i * n + j`, the product becomes a phi that grows by n.
+bool reduceProducts(Function& function, const Loops& loops, const SimpleLoop& loop,
+                    const CountedLoop& counted) {
+  const auto isOutside = [&](NodeId id) {
+    return !loops.contains(loop.header, function[id].control);
+  };
+  bool reduced = false;
+  const auto reduce = [&](NodeId id) {
+    const Node product = function[id];
+    if (product.op != Op::Mul || !llvm::is_contained(product.in, counted.counter)) return;
+    const NodeId factor = function.resolve(product.in[product.in[0] == counted.counter ? 1 : 0]);
+    if (function[factor].op == Op::Const || !isInvariant(function, factor, isOutside)) return;
+    Builder builder(function);
+    builder.setLine(product.line);
+    const NodeId phi = function.addPhi(loop.header, product.type);
+    const NodeId first =
+        builder.binary(Op::Mul, function.resolve(function[counted.counter].in[loop.entry]), factor);
+    const NodeId next = builder.binary(Op::Add, phi, builder.binary(Op::Mul, factor, counted.step));
+    function[phi].in[loop.entry] = first;
+    function[phi].in[1 - loop.entry] = next;
+    function.replace(id, phi);
+    reduced = true;
+  };
+  for (const RegionId region : loop.regions) {
+    for (const NodeId id : function.chain(region)) {
+      if (function[id].op != Op::CheckBounds) continue;
+      const Node index = function[function[id].in[0]];
+      reduce(function[id].in[0]);
+      if (index.op == Op::Add) llvm::for_each(llvm::ArrayRef(index.in).take_front(2), reduce);
+    }
+  }
+  return reduced;
+}
+
+/// `while (i < a.length) a[i]` tests once, unsigned. A negative index then leaves the loop, and
+/// traps on the way out.
+bool mergeCheckIntoTest(Function& function, const Loops& loops, const SimpleLoop& loop) {
+  const NodeId branch = function[loop.header].last;
+  if (function[branch].op != Op::Branch) return false;
+  const Node test = function[function[branch].in[0]];
+  if (test.op != Op::Cmp || function[test.in[1]].op != Op::Length ||
+      (test.condition() != Condition::Lt && test.condition() != Condition::Ge))
+    return false;
+  const uint32_t below = test.condition() == Condition::Lt ? 0 : 1;
+  const Region& body = function[function[loop.header].successors[below].region];
+  const NodeId check = body.first;
+  if (body.predecessors.size() != 1 || function[check].op != Op::CheckBounds ||
+      function[check].in[0] != test.in[0] || function[check].in[1] != test.in[1] ||
+      loops.contains(loop.header, function[loop.header].successors[1 - below].region))
+    return false;
+  Builder builder(function);
+  builder.setLine(test.line);
+  const NodeId merged =
+      builder.compare(below == 0 ? Condition::Ult : Condition::Uge, test.in[0], test.in[1]);
+  function[branch].in[0] = merged;
+  const NodeId firstNegative = builder.constant(Type::I32, INT32_MIN);
+  function[check].in[1] = firstNegative;
+  const RegionId exit = function.splitEdge(loop.header, 1 - below);
+  function.unlink(check);
+  function.link(check, exit, function[exit].last);
+  return true;
+}
+
 }  // namespace
 
 void optimizeLoops(const Module& module, Function& function) {
@@ -89,13 +153,22 @@ void optimizeLoops(const Module& module, Function& function) {
   }
 
   std::vector<std::pair<const SimpleLoop*, CountedLoop>> candidates;
+  llvm::SmallVector<const SimpleLoop*, 4> uncounted;
   for (const SimpleLoop& loop : simpleLoops) {
     const std::optional<CountedLoop> counted = findCounter(function, cfg, loops, loop);
-    if (!counted) continue;
+    if (!counted) {
+      uncounted.push_back(&loop);
+      continue;
+    }
     changed |= removeImpliedChecks(function, cfg, loop, *counted);
     if (loop.isInnermost && !loop.clobbersMemory) candidates.emplace_back(&loop, *counted);
   }
+  for (const auto& [loop, counted] : candidates)
+    changed |= reduceProducts(function, loops, *loop, counted);
+  function.resolveForwarding();
+  for (auto& [loop, counted] : candidates) counted.limit = function.resolve(counted.limit);
   changed |= addFastLoops(function, cfg, loops, candidates);
+  for (const SimpleLoop* loop : uncounted) changed |= mergeCheckIntoTest(function, loops, *loop);
   if (changed) simplify(module, function);
 }
 

@@ -59,6 +59,11 @@ NodeId divideUnsigned(Builder& builder, NodeId dividend, unsigned width, uint64_
 
 }  // namespace
 
+NodeId divideRoundingDown(Builder& builder, Op op, NodeId dividend, int64_t divisor) {
+  if (op == Op::Rem) return builder.binary(Op::And, dividend, divisor - 1);
+  return builder.binary(Op::Sar, dividend, std::countr_zero(static_cast<uint64_t>(divisor)));
+}
+
 NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t divisor) {
   const Type type = builder.function()[dividend].type;
   if (op == Op::UDiv || op == Op::URem) {

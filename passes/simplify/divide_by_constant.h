@@ -8,4 +8,7 @@ namespace weir {
 /// a division.
 NodeId divideByConstant(Builder& builder, Op op, NodeId dividend, int64_t divisor);
 
+/// A signed quotient or remainder by a positive power of two, where rounding down is right.
+NodeId divideRoundingDown(Builder& builder, Op op, NodeId dividend, int64_t divisor);
+
 }  // namespace weir

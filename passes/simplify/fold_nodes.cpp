@@ -220,11 +220,25 @@ class NodeFolder {
   }
 
   void foldDivision(NodeId id) {
-    const Node& node = function_[id];
-    const Node& divisor = function_[node.in[1]];
-    if (divisor.op != Op::Const || divisor.immediate == 0) return reuseDominating(id);
+    const Node node = function_[id];
+    const int64_t divisor = function_[node.in[1]].immediate;
+    if (function_[node.in[1]].op != Op::Const || divisor == 0) return reuseDominating(id);
     builder_.setLine(node.line);
-    function_.replace(id, divideByConstant(builder_, node.op, node.in[0], divisor.immediate));
+    function_.replace(id, needsNoRounding(node, divisor)
+                              ? divideRoundingDown(builder_, node.op, node.in[0], divisor)
+                              : divideByConstant(builder_, node.op, node.in[0], divisor));
+  }
+
+  /// Whether a signed division by 2^k is of a value that is not negative, or is a multiple of it.
+  bool needsNoRounding(const Node& division, int64_t divisor) {
+    if ((division.op != Op::Div && division.op != Op::Rem) || divisor < 0 ||
+        !std::has_single_bit(static_cast<uint64_t>(divisor)))
+      return false;
+    const Node& dividend = function_[division.in[0]];
+    const Node& mask = function_[dividend.op == Op::And ? dividend.in[1] : NodeId::None];
+    return dividend.op == Op::Length || dividend.op == Op::Zext ||
+           (mask.op == Op::Const && mask.immediate >= 0) ||
+           isNonZero(builder_.binary(Op::And, division.in[0], divisor - 1)) == false;
   }
 
   void foldBranch(NodeId id) {

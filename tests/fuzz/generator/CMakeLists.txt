@@ -9,4 +9,5 @@ weir_library(weir_generator
     harness.cpp
     heap.cpp
     program.cpp
+    strides.cpp
   DEPENDS weir_ir)

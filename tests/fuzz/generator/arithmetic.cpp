@@ -170,6 +170,16 @@ void FunctionGenerator::division() {
   define(kind, operation, {dividend, divisor});
 }
 
+// Where a test has shown that it is exact, or just fails to.
+void FunctionGenerator::testedDivision() {
+  const Kind kind = random().among({kI32, kI64});
+  const Operand dividend = pick(kind);
+  const Operand remainder = out_.compute("rem", {dividend, random().among({"2", "2", "4"})});
+  when(out_.compute(random().among({"cmp.eq", "cmp.eq", "cmp.ne"}), {remainder, "0"}), [&] {
+    define(kind, random().among({"div", "div", "rem"}), {dividend, random().among({"2", "4"})});
+  });
+}
+
 void FunctionGenerator::conversion() {
   const Type from = anyNumber();
   const Type to = anyNumber();

@@ -265,7 +265,8 @@ void FunctionGenerator::loop(const Count& count, llvm::function_ref<void(const O
     state_.scope.resize(bodyStart);
     enter(latch);
   }
-  const Operand next = out_.compute("add", {index, fmt::to_string(count.step)});
+  const Operand next =
+      out_.compute("add", {index, count.stride.value_or(fmt::to_string(count.step))});
   const std::string again = edgeTo(header, start, {next});
   if (count.testsFirst) {
     out_.emit("jump", {again});

@@ -37,7 +37,8 @@ const std::vector<FunctionGenerator::Statement>& FunctionGenerator::statementTab
       {&Self::accessGlobal, 0, 6, true, false},  {&Self::multiway, 0, 5, false, true},
       {&Self::callChecksum, 0, 4, false, false}, {&Self::raise, 0, 5, true, true},
       {&Self::guard, 0, 7, false, false},        {&Self::withBox, 0, 4, true, true},
-      {&Self::useBox, 0, 10, true, false},
+      {&Self::useBox, 0, 10, true, false},       {&Self::columnLoop, 0, 3, true, true},
+      {&Self::strideLoop, 0, 2, true, true},     {&Self::testedDivision, 0, 2, false, true},
   };
   return kTable;
 }

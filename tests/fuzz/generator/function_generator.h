@@ -112,6 +112,7 @@ class FunctionGenerator {
     int step;
     int trips;  // At most.
     bool testsFirst = true;
+    std::optional<Operand> stride{};  // In place of `step`.
   };
   /// All that decides what comes next. Restoring it generates the same statements again.
   struct State {
@@ -174,6 +175,7 @@ class FunctionGenerator {
   void bitOperation();
   Operand overflowTest();
   void division();
+  void testedDivision();
   void conversion();
   void selection();
 
@@ -232,6 +234,12 @@ class FunctionGenerator {
   void arrayLoop();
   void listLoop();
   void irreducibleLoop();
+
+  // strides.cpp
+  Operand smallNumber(int least, int mask);
+  void visitElement(const Element& element);
+  void columnLoop();
+  void strideLoop();
 
   // harness.cpp
   void forEachIndex(const Operand& array, llvm::function_ref<void(const Operand&)> body);
