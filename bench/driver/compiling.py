@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from race import Failure, output_of, require_agreement
 from report import Column, Plot, Table, ratio_column
-from setting import Program, Setting
+from setting import TUNED, Program, Setting
 
 GENERATED = [*(f"mixed-{size}" for size in (40, 100, 300, 1000, 5000)),
              *(f"plain-{size}" for size in (40, 300, 5000))]
@@ -67,8 +67,9 @@ def against_c2(setting: Setting) -> Iterator[Table]:
         building, compiling = (time / 1000 for time in weir[program.name][:2])
         times = [peer[program.name][0] / 1000 for peer in peers]
         table.add(program.name, [compiling, building, *times, min(times) / compiling,
-                                 min(times) / (building + compiling)])
-    table.expect("Compile time of the kernels from IR, against the faster C2", "From IR", least=20)
+                                 min(times) / (building + compiling)], program.sets)
+    table.expect("Compile time of the kernels from IR, against the faster C2", "From IR", TUNED,
+                 least=20)
     yield table
 
 

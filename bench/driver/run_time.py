@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from race import Contender, Effort, Times, race, ratio, spread
 from report import Column, Plot, Table, Verdict, ratio_column
-from setting import HEAP, LARGE_HEAP, Program, Setting
+from setting import HEAP, LARGE_HEAP, TUNED, Program, Setting
 
 SPREAD = Column("Control, %", 1)
 SAME_HEAP = f"--heap={HEAP}"
@@ -63,13 +63,14 @@ def kernels(setting: Setting) -> Iterator[Table]:
     for program, times in results:
         overhead.add(program.name, [ratio(times[f"{name} idle"], times[f"{name} none"])
                                     for name in names], program.sets)
-    overhead.expect("Idle kernels, time over `--gc=none`", "Weir", most=1.02)
+    overhead.expect("Idle kernels, time over `--gc=none`", "Weir", TUNED, most=1.02)
 
     idle, marking, evacuation = (
         against_jdks(setting, f"Kernels against HotSpot: {phase}", phase, results, "Weir idle")
         for phase in phases)
     faster = "Against the faster"
-    idle.expect("Idle kernels, against the faster JDK", faster, least=1.15)
+    idle.expect("Idle kernels, against the faster JDK", faster, TUNED, least=1.15)
+    idle.expect("The same, for the fresh kernels", faster, "fresh", least=1.15)
     slower = [row.name for row in idle.rows
               if row.cells[faster] * (1 + row.cells[SPREAD.heading] / 100) < 1]
     idle.verdicts.append(Verdict("Idle kernels that are slower beyond the control", "none",
@@ -79,7 +80,7 @@ def kernels(setting: Setting) -> Iterator[Table]:
                     "barrier-bound", least=2)
     marking.expect("Marking, store-dense kernels, against the faster JDK", faster, "store-dense",
                    least=2)
-    evacuation.expect("Evacuation, against the faster JDK", faster, least=1)
+    evacuation.expect("Evacuation, against the faster JDK", faster, TUNED, least=1)
     yield from (overhead, idle, marking, evacuation)
 
 

@@ -13,6 +13,9 @@ PROGRAMS = Path(__file__).resolve().parent.parent / "programs"
 LARGE_HEAP = "1g"
 HEAP = "256m"
 
+# The kernels that the targets were set for. The others show whether the gains carry over.
+TUNED = "tuned"
+
 # Only C2, compiling in the foreground, with polls in counted loops as Weir has them.
 C2 = [
     "-XX:+UnlockExperimentalVMOptions", "-XX:+UnlockDiagnosticVMOptions",

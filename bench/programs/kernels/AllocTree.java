@@ -2,7 +2,11 @@ package kernels;
 
 import harness.Workload;
 
-/** Builds trees of 31 nodes. An operation is one node. */
+/**
+ * Builds trees of 31 nodes. An operation is one node.
+ *
+ * Sets: tuned
+ */
 public final class AllocTree extends Workload {
   private static final int TREES = 8;
   private static final int DEPTH = 4;

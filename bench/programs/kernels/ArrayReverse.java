@@ -6,7 +6,7 @@ import kernels.Data.Node;
 /**
  * Reverses an array of 1,024 objects. An operation is one swap.
  *
- * Sets: store-dense barrier-bound
+ * Sets: tuned store-dense barrier-bound
  */
 public final class ArrayReverse extends Workload {
   private final Object[] objects;

@@ -5,7 +5,11 @@ import kernels.Data.Box;
 import kernels.Data.Entry;
 import kernels.Data.Keys;
 
-/** A lookup in a table of 1,023 keys in 512 chains. */
+/**
+ * A lookup in a table of 1,023 keys in 512 chains.
+ *
+ * Sets: tuned
+ */
 public final class HashGet extends Workload {
   private final Entry[] chains;
   private final Keys keys;

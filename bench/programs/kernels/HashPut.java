@@ -5,7 +5,11 @@ import kernels.Data.Box;
 import kernels.Data.Entry;
 import kernels.Data.Keys;
 
-/** An update in a table of 1,023 keys in 512 chains. */
+/**
+ * An update in a table of 1,023 keys in 512 chains.
+ *
+ * Sets: tuned
+ */
 public final class HashPut extends Workload {
   private final Entry[] chains;
   private final Box box = new Box(-7);

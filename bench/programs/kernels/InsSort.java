@@ -7,7 +7,7 @@ import kernels.Data.Node;
 /**
  * An insertion sort of 64 references by a field. An operation is one sort.
  *
- * Sets: store-dense barrier-bound
+ * Sets: tuned store-dense barrier-bound
  */
 public final class InsSort extends Workload {
   private final Node[] shuffled;

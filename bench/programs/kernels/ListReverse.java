@@ -3,7 +3,11 @@ package kernels;
 import harness.Workload;
 import kernels.Data.Node;
 
-/** Reverses a list of 1,000 nodes in place. An operation is one node. */
+/**
+ * Reverses a list of 1,000 nodes in place. An operation is one node.
+ *
+ * Sets: tuned
+ */
 public final class ListReverse extends Workload {
   private final int size;
   private Node head;

@@ -3,7 +3,11 @@ package kernels;
 import harness.Workload;
 import kernels.Data.Node;
 
-/** Sums a list of 1,000 nodes. An operation is one node. */
+/**
+ * Sums a list of 1,000 nodes. An operation is one node.
+ *
+ * Sets: tuned
+ */
 public final class ListWalk extends Workload {
   private final int size;
   private final Node head;

@@ -6,7 +6,7 @@ import kernels.Data.Keys;
 /**
  * Unlinks a random link from a ring of 1,023, and moves it to the front.
  *
- * Sets: store-dense
+ * Sets: tuned store-dense
  */
 public final class LruTouch extends Workload {
   static final class Link {

@@ -7,7 +7,7 @@ import kernels.Data.Slots;
 /**
  * 16 reference stores to one object.
  *
- * Sets: store-dense barrier-bound
+ * Sets: tuned store-dense barrier-bound
  */
 public final class Store16 extends Workload {
   private static final int CALLS = 256;

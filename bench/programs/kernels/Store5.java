@@ -7,7 +7,7 @@ import kernels.Data.Slots;
 /**
  * 5 reference stores to one object.
  *
- * Sets: store-dense
+ * Sets: tuned store-dense
  */
 public final class Store5 extends Workload {
   private static final int CALLS = 256;

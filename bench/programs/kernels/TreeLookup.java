@@ -5,7 +5,11 @@ import kernels.Data.Branch;
 import kernels.Data.Keys;
 import kernels.Data.Tree;
 
-/** A search in a balanced tree of 1,023 nodes. */
+/**
+ * A search in a balanced tree of 1,023 nodes.
+ *
+ * Sets: tuned
+ */
 public final class TreeLookup extends Workload {
   private final Tree tree;
   private final Keys keys;

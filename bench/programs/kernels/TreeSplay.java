@@ -8,7 +8,7 @@ import kernels.Data.Tree;
 /**
  * Splays a random node to the root of a tree of 1,023, with parent pointers.
  *
- * Sets: store-dense
+ * Sets: tuned store-dense
  */
 public final class TreeSplay extends Workload {
   private final Tree tree;

@@ -3,7 +3,11 @@ package kernels;
 import harness.Workload;
 import kernels.Data.Box;
 
-/** One store of an integer, behind one load of a reference. */
+/**
+ * One store of an integer, behind one load of a reference.
+ *
+ * Sets: tuned
+ */
 public final class WriteInt extends Workload {
   private static final int CALLS = 256;
 

@@ -61,7 +61,7 @@ TEST(IdleCodeTest, NoHotLoopHasMoreInstructionsThanWithoutBarriers) {
           << kernel.path() << ", collector " << static_cast<int>(collector);
     }
   }
-  EXPECT_EQ(kernelsWithLoops, 8);
+  EXPECT_EQ(kernelsWithLoops, 13);
 }
 
 TEST(IdleCodeTest, SeparateBarriersDoLengthenALoop) {
