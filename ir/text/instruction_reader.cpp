@@ -102,6 +102,10 @@ class InstructionReader {
   }
 
   static std::string suggestOpcode(std::string_view written) {
+    // What other IRs call these is not near in spelling, or nearer to something else.
+    if (written == "ret") return "; did you mean 'return'?";
+    if (written == "br" || written == "brif") return "; did you mean 'branch' or 'jump'?";
+    if (written == "phi") return "; give the block a parameter, as in 'loop(%i: i32):'";
     const auto among = [](std::string_view part) {
       Suggestion suggestion(part);
       for (const OpInfo& row : kOpTable) {

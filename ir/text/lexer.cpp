@@ -176,6 +176,9 @@ class Lexer {
       default: break;
     }
     if (isArrow) return;
+    if (c == '/' || c == '#') {
+      failAt(start, fmt::format("unexpected character '{}'; a comment starts with ';'", c));
+    }
     failAt(start, llvm::isPrint(c) ? fmt::format("unexpected character '{}'", c)
                                    : fmt::format("unexpected byte 0x{:02x}; outside comments and "
                                                  "quotes, the text must be printable ASCII",

@@ -10,7 +10,8 @@ namespace {
 using testing::StartsWith;
 
 TEST_F(Diagnostics, Characters) {
-  inFile("struct S { a: i32 } `#", "unexpected character '#'");
+  inFile("struct S { a: i32 } `#", "unexpected character '#'; a comment starts with ';'");
+  inFile("struct S { a: i32 } `~", "unexpected character '~'");
   inFile("struct `\xC3\x89 {}", "unexpected byte 0xc3");
   inFile(std::string("`\0", 2), "unexpected byte 0x00");
   inBody("%x = add `%, 1", "expected a name after '%'");
@@ -239,6 +240,9 @@ TEST_F(Diagnostics, SuggestWhatWasMeant) {
          "did you mean 'next'?");
   inBody("%x = `laod S.n %r", "did you mean 'load'?");
   inBody("%x = `load_elm.i32 %r, 0", "did you mean 'load_elem'?");
+  inBody("`ret", "did you mean 'return'?");
+  inBody("`br done\ndone:", "did you mean 'branch' or 'jump'?");
+  inBody("%x = `phi %i, 1", "give the block a parameter");
   inBody("`check.nul %r", "did you mean 'check.null'?");
   inBody("`gaurd %b, 1()", "did you mean 'guard'?");
   inBody("%x = `new_array.bol 1", "did you mean 'bool'?");
