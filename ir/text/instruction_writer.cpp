@@ -34,9 +34,8 @@ void writeOpcode(std::string& out, const Module& module, const Node& node) {
 
 void writeMask(std::string& out, const Node& node) {
   std::string_view separator = node.inputCount == 0 ? " " : ", ";
-  for (unsigned bit = 0; bit < kStateBitCount; ++bit) {
-    if ((node.mask() & (1U << bit)) == 0) continue;
-    append(out, std::exchange(separator, "|"), kStateBitNames[bit]);
+  for (const std::string_view name : flagNames(node.mask())) {
+    append(out, std::exchange(separator, "|"), name);
   }
 }
 
@@ -207,6 +206,14 @@ class InstructionWriter {
 };
 
 }  // namespace
+
+llvm::SmallVector<std::string_view, kStateBitCount> flagNames(StateMask mask) {
+  llvm::SmallVector<std::string_view, kStateBitCount> names;
+  for (unsigned bit = 0; bit < kStateBitCount; ++bit) {
+    if ((mask & (1U << bit)) != 0) names.push_back(kStateBitNames[bit]);
+  }
+  return names;
+}
 
 void writeInstruction(std::string& out, const Module& module, const Function& function, NodeId id,
                       llvm::function_ref<void(size_t)> writeInput,

@@ -3,10 +3,14 @@
 #include <string>
 
 #include <llvm/ADT/STLFunctionalExtras.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include "ir/graph/module.h"
 
 namespace weir::text {
+
+/// The names of the bits that are set, the lowest first.
+llvm::SmallVector<std::string_view, kStateBitCount> flagNames(StateMask mask);
 
 /// Appends an instruction from its opcode on. The caller decides how inputs and targets look.
 void writeInstruction(std::string& out, const Module& module, const Function& function, NodeId id,

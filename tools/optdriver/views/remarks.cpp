@@ -6,6 +6,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/name_table.h"
+#include "ir/text/instruction_writer.h"
 #include "ir/text/name.h"
 #include "tools/optdriver/views/json_text.h"
 
@@ -13,14 +14,6 @@ namespace weir::optdriver {
 namespace {
 
 using Kind = Remark::Kind;
-
-std::vector<std::string_view> flagsOf(StateMask mask) {
-  std::vector<std::string_view> names;
-  for (unsigned bit = 0; bit < kStateBitCount; ++bit) {
-    if (((mask >> bit) & 1U) != 0) names.push_back(kStateBitNames[bit]);
-  }
-  return names;
-}
 
 void writeRemark(llvm::json::OStream& json, const Remark& remark) {
   json.attribute("line", remark.line);
@@ -31,7 +24,8 @@ void writeRemark(llvm::json::OStream& json, const Remark& remark) {
   if (remark.test != 0) json.attribute("test", remark.test);
   if (remark.mask == 0) return;
   json.attributeArray("flags", [&] {
-    for (const std::string_view flag : flagsOf(remark.mask)) json.value(jsonText(flag));
+    for (const std::string_view flag : weir::text::flagNames(remark.mask))
+      json.value(jsonText(flag));
   });
 }
 
@@ -53,7 +47,7 @@ std::string describe(const Remark& remark) {
     case Kind::Kept: return fmt::format("{} kept: {}", remark.barrier, remark.reason);
     case Kind::Test:
       return fmt::format("test {} of {} starts a region", remark.test,
-                         fmt::join(flagsOf(remark.mask), "|"));
+                         fmt::join(weir::text::flagNames(remark.mask), "|"));
     case Kind::End: break;
   }
   return fmt::format("the region of test {} ends at {}", remark.test, remark.reason);
