@@ -22,7 +22,7 @@ RefEncoding encodingWithoutHeap(RefMode mode) {
 preset::Options presetOptions(const Options& options) {
   return {.collector = options.runtime.collector,
           .refs = encodingWithoutHeap(options.runtime.refMode.value_or(RefMode::Unscaled)),
-          .implicitNullChecks = options.emit != Emit::Object};
+          .implicitNullChecks = true};
 }
 
 absl::StatusOr<ModelDescription> readDescription(const Options& options) {
@@ -39,6 +39,7 @@ absl::StatusOr<ModelDescription> describeModel(const Options& options) {
       mode && mode != description->refs.mode) {
     description->refs = encodingWithoutHeap(*mode);
   }
+  if (options.emit == Emit::Object) description->nullGuardSize = 0;  // It has no signal handler.
   if (options.threadRegister) {
     runtime::threadRegisterOf(description->thread, options.cpu) = *options.threadRegister;
   }
