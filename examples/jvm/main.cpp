@@ -5,10 +5,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/InitLLVM.h>
 
 #include "examples/jvm/compile_all.h"
 #include "examples/jvm/vm/vm.h"
+#include "tools/common/command_line.h"
 #include "tools/common/shared_flags.h"
 #include "tools/common/statistics.h"
 
@@ -22,19 +24,17 @@ enum ExitStatus : uint8_t { kSuccess, kBadInput, kFailedCheck, kUncaught };
 struct Flags {
   tools::SharedFlags shared;
   cl::OptionCategory java{"Java"};
-  cl::list<std::string> words{cl::Positional, cl::desc("[Class.method [--] [ARG...]]"),
-                              cl::cat(java)};
+  cl::list<std::string> words{cl::Positional, cl::desc("[Class.method [ARG...]]"), cl::cat(java)};
   cl::opt<std::string> classPath{"cp",
                                  cl::desc("folders of class files, searched before java.base"),
                                  cl::value_desc("dir[:dir...]"), cl::cat(java)};
+  cl::alias classPathInFull{"classpath", cl::desc("the same as -cp"), cl::aliasopt(classPath)};
   cl::opt<uint32_t> hot{"hot", cl::desc("optimise a method after this many calls and loop trips"),
                         cl::value_desc("n"), cl::init(VmOptions().hotAfter), cl::cat(java)};
   cl::opt<std::string> emit{"emit", cl::desc("print a method as Weir text, after any run"),
                             cl::value_desc("Class.method"), cl::cat(java)};
-  cl::opt<bool> compileAll{"compile-all",
-                           cl::desc("compile and check the classes in -cp, or else in java.base; "
-                                    "arguments are prefixes of their names"),
-                           cl::cat(java)};
+  cl::opt<bool> compileAll{
+      "compile-all", cl::desc("check all of -cp or java.base; ARGs are prefixes"), cl::cat(java)};
 };
 
 template <typename T>
@@ -83,8 +83,8 @@ std::string runMethod(Vm& vm, const std::vector<std::string>& words) {
   const std::vector<std::string_view>& parameters = method.descriptor.parameters;
   if (!method.is(kStatic)) throw Error("{} is not static", method.javaName());
   if (words.size() - 1 != parameters.size()) {
-    throw Error("{} takes {} arguments, not {}", method.javaName(), parameters.size(),
-                words.size() - 1);
+    throw Error("{} takes {} argument{}, not {}", method.javaName(), parameters.size(),
+                parameters.size() == 1 ? "" : "s", words.size() - 1);
   }
   std::vector<uint64_t> arguments;
   for (const std::string_view parameter : parameters) {
@@ -99,11 +99,15 @@ ExitStatus run(const Flags& flags) {
   const tools::SharedOptions shared = check(flags.shared.read());
   ClassPath given;
   for (const llvm::StringRef folder : llvm::split(flags.classPath, ':')) {
-    if (!folder.empty()) given.emplace_back(folder.str());
+    if (folder.empty()) continue;
+    if (!llvm::sys::fs::is_directory(folder)) {
+      throw Error("-cp takes folders of class files, and '{}' is none", folder.str());
+    }
+    given.emplace_back(folder.str());
   }
   VmOptions options{given, shared.runtime, shared.target, shared.compile, flags.hot};
   options.classPath.push_back(builtJavaBase());
-  const std::vector<std::string> words(flags.words.begin(), flags.words.end());
+  const std::vector<std::string> words = tools::wordsOf(flags.words);
   if (flags.compileAll) {
     return compileAll(options, given.empty() ? options.classPath : given, words) ? kSuccess
                                                                                  : kFailedCheck;
@@ -132,7 +136,8 @@ int main(int argc, char** argv) {
   const llvm::InitLLVM llvm(argc, argv);
   Flags flags;
   cl::HideUnrelatedOptions({&flags.java, &flags.shared.compiler, &flags.shared.collector});
-  cl::ParseCommandLineOptions(argc, argv, "runs a static Java method, compiled by Weir\n");
+  weir::tools::parseOptions({argv, static_cast<size_t>(argc)},
+                            "runs a static Java method, compiled by Weir\n");
   try {
     return run(flags);
   } catch (const UncaughtException& exception) {

@@ -16,4 +16,3 @@ weir_executable(optdriver
     run.cpp
     stray_faults.cpp
   DEPENDS weir_execution weir_measure weir_shrink weir_tools_common weir_views)
-target_compile_definitions(optdriver PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

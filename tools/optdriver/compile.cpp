@@ -21,15 +21,15 @@ absl::StatusOr<std::string> render(const Options& options, const GcModel& model,
                                    const CompileOptions& compile) {
   if (options.emit == Emit::Stubs) return disassembleStubs(model, options.cpu);
   if (options.emit == Emit::Model) return presetText(options);
-  const absl::StatusOr<std::string> source = readInput(options.input);
-  if (!source.ok()) return source.status();
-  absl::StatusOr<Module> module = parseModule(model, *source, options.inputName());
+  std::string source;
+  absl::StatusOr<Module> module =
+      loadModule(options, model, options.emit == Emit::Html ? &source : nullptr);
   if (!module.ok()) return module.status();
   switch (options.emit) {
     case Emit::Assembly: return compileToAssembly(*module, compile, options.cpu);
     case Emit::Object: return compileToObject(*module, compile, options.cpu);
     case Emit::Html:
-      return compileToPage(*module, compile, options.cpu, options.inputName(), *source);
+      return compileToPage(*module, compile, options.cpu, options.inputName(), source);
     default: break;
   }
   if (absl::Status status = runPipeline(*module, compile.pipeline); !status.ok()) return status;
@@ -39,9 +39,10 @@ absl::StatusOr<std::string> render(const Options& options, const GcModel& model,
 
 }  // namespace
 
-absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model) {
+absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model, std::string* text) {
   const absl::StatusOr<std::string> source = readInput(options.input);
   if (!source.ok()) return source.status();
+  if (text != nullptr) *text = *source;
   return parseModule(model, *source, options.inputName());
 }
 

@@ -8,8 +8,9 @@
 
 namespace weir::optdriver {
 
-/// Reads and parses the input file.
-absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model);
+/// Reads and parses the input. `text`, if given, receives what was read.
+absl::StatusOr<Module> loadModule(const Options& options, const GcModel& model,
+                                  std::string* text = nullptr);
 
 /// `optdriver FILE`
 ExitStatus compileCommand(const Options& options);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "ir/graph/evaluate.h"
+#include "ir/suggestion.h"
 #include "ir/text/literal.h"
 #include "tools/optdriver/report.h"
 
@@ -20,9 +21,11 @@ absl::StatusOr<FunctionId> findFunction(const Options& options, const Module& mo
         fmt::format("{}:{}:1: error: '@{}' is private, so only its module may call it",
                     options.inputName(), module[*id].line, name));
   }
+  Suggestion suggestion(name);
+  for (const Function& function : module.functions()) suggestion.consider(function.name());
   return absl::InvalidArgumentError(
-      fmt::format("{}: error: there is no function '@{}'; name one with --{}", options.inputName(),
-                  name, option));
+      fmt::format("{}: error: there is no function '@{}'; name one with --{}{}",
+                  options.inputName(), name, option, suggestion.text()));
 }
 
 }  // namespace

@@ -4,14 +4,14 @@
 #include <string_view>
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/Support/Process.h>
 
 #include "backend/cpu_models.h"
 #include "ir/name_table.h"
 #include "jit/engine.h"
 #include "tools/common/choice.h"
+#include "tools/common/command_line.h"
 #include "tools/common/shared_flags.h"
 
 namespace weir::optdriver {
@@ -33,28 +33,15 @@ std::string functionName(llvm::StringRef text) {
   return text.str();
 }
 
-// The option parser would take a negative argument for an option, unless a space comes first.
-std::string shieldNumber(llvm::StringRef word) {
-  const bool isNegative = word.size() > 1 && word[0] == '-' &&
-                          (llvm::isDigit(word[1]) || word[1] == '.' || word == "-inf");
-  return fmt::format("{}{}", isNegative ? " " : "", word.str());
-}
-
 class CommandLine {
  public:
   Options parse(std::span<char*> words) {
-    std::vector<std::string> shielded;
-    for (const char* word : words) shielded.push_back(shieldNumber(word));
-    std::vector<const char*> pointers;
-    for (const std::string& word : shielded) pointers.push_back(word.c_str());
-
-    for (cl::SubCommand* command : {&cl::SubCommand::getTopLevel(), &run_, &bench_, &reduce_}) {
+    for (cl::SubCommand* command : commands()) {
       cl::HideUnrelatedOptions({&shared_.compiler, &shared_.collector, &output_, &running_},
                                *command);
     }
-    cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "optdriver " WEIR_VERSION "\n"; });
-    cl::ParseCommandLineOptions(static_cast<int>(pointers.size()), pointers.data(),
-                                "compiles, runs and times Weir IR\n");
+    refuseOptionsOfOtherCommands(words);
+    tools::parseOptions(words, "compiles, runs and times Weir IR\n");
     Options options;
     readCommand(options);
     const absl::StatusOr<tools::SharedOptions> shared = shared_.read();
@@ -69,6 +56,36 @@ class CommandLine {
   }
 
  private:
+  std::array<cl::SubCommand*, 4> commands() {
+    return {&cl::SubCommand::getTopLevel(), &run_, &bench_, &reduce_};
+  }
+
+  // Left to itself, the parser lets a command take the options of the top level, which it would
+  // then ignore, and calls those of another command unknown.
+  void refuseOptionsOfOtherCommands(std::span<char*> words) {
+    const cl::SubCommand* chosen = &cl::SubCommand::getTopLevel();
+    for (const cl::SubCommand* command : commands()) {
+      if (words.size() > 1 && command->getName() == words[1]) chosen = command;
+    }
+    const auto spelling = [](const cl::SubCommand* command) {
+      const std::string name = command->getName().str();
+      return fmt::format("'optdriver {}'", name.empty() ? "FILE" : name);
+    };
+    for (const llvm::StringRef word : words) {
+      if (word == "--") return;
+      const llvm::StringRef option = word.split('=').first;
+      const llvm::StringRef name = option.ltrim('-');
+      if (name == option || chosen->OptionsMap.contains(name)) continue;
+      std::vector<std::string> owners;
+      for (const cl::SubCommand* command : commands()) {
+        if (command->OptionsMap.contains(name)) owners.push_back(spelling(command));
+      }
+      if (owners.empty()) continue;
+      throw UsageError{fmt::format("{} is an option of {}, not of {}", option.str(),
+                                   fmt::join(owners, " and "), spelling(chosen))};
+    }
+  }
+
   void readCommand(Options& options) const {
     if (run_) options.command = Command::Run;
     if (bench_) options.command = Command::Bench;
@@ -78,6 +95,20 @@ class CommandLine {
     const bool readsInput =
         !listPasses_ && options.emit != Emit::Stubs && options.emit != Emit::Model;
     if (input_.empty() && readsInput) throw UsageError{"no input file; see 'optdriver --help'"};
+    if (!input_.empty() && !readsInput) {
+      throw UsageError{fmt::format("{} reads no file, but got '{}'",
+                                   listPasses_ ? "--list-passes" : "--emit=" + emit_.text(),
+                                   input_.getValue())};
+    }
+    if (!surplus_.empty()) {
+      throw UsageError{fmt::format(
+          "expected one file, but got '{}' and '{}'; a command (run, bench or reduce) comes first",
+          input_.getValue(), surplus_[0])};
+    }
+    if (options.emit == Emit::Object && outputFile_ == "-" &&
+        llvm::sys::Process::StandardOutIsDisplayed()) {
+      throw UsageError{"an object file is not for a terminal; name a file with -o"};
+    }
     options.input = input_;
     options.output = outputFile_;
   }
@@ -122,13 +153,14 @@ class CommandLine {
   void readRunning(Options& options) const {
     options.entry = functionName(entry_);
     options.setup = functionName(setup_);
-    for (const llvm::StringRef argument : arguments_) {
-      options.arguments.push_back(argument.ltrim().str());
-    }
+    options.arguments = tools::wordsOf(reduce_ ? command_ : arguments_);
     options.counts = counts_;
     options.engine = engine_.get().value_or(counts_ ? EngineKind::Interpreter : EngineKind::Native);
     if (counts_ && options.engine == EngineKind::Native) {
       throw UsageError{"--counts needs the interpreter, not --engine=native"};
+    }
+    if (options.engine == EngineKind::Interpreter && (gdb_ || !perf_.empty())) {
+      throw UsageError{"--gdb and --perf need compiled code, not the interpreter"};
     }
     if (threads_ < 1 || threads_ > kMostThreads) {
       throw UsageError{
@@ -138,9 +170,9 @@ class CommandLine {
     options.json = json_;
     options.gdb = gdb_;
     options.perfFolder = perf_;
-    if (reduce_ && arguments_.empty()) throw UsageError{"no command; give one after '--'"};
+    if (reduce_ && command_.empty()) throw UsageError{"no command; give one after '--'"};
     options.match = match_;
-    options.timeoutSeconds = timeout_;
+    if (timeout_.getNumOccurrences() != 0) options.timeoutSeconds = timeout_;
   }
 
   using Flag = cl::opt<bool>;
@@ -162,7 +194,10 @@ class CommandLine {
 
   Text input_{cl::Positional, cl::desc("FILE"), cl::sub(always_), cl::cat(compiler_)};
   cl::list<std::string> arguments_{cl::Positional, cl::desc("[ARG...]"), cl::sub(executing_),
-                                   cl::sub(reduce_), cl::cat(running_)};
+                                   cl::cat(running_)};
+  cl::list<std::string> command_{cl::Positional, cl::desc("-- COMMAND..."), cl::sub(reduce_),
+                                 cl::cat(running_)};
+  cl::list<std::string> surplus_{cl::Positional, cl::cat(compiler_)};  // Only for its error.
 
   Flag fewRegisters_{"few-registers", cl::desc("stress the register allocator"),
                      cl::sub(compiling_), cl::cat(compiler_)};
@@ -210,12 +245,8 @@ class CommandLine {
                              cl::cat(running_)};
   Text match_{"match", cl::desc("the command must also print this"), cl::value_desc("text"),
               cl::sub(reduce_), cl::cat(running_)};
-  cl::opt<unsigned> timeout_{"timeout",
-                             cl::desc("for each run of the command; default: 10"),
-                             cl::value_desc("seconds"),
-                             cl::init(10),
-                             cl::sub(reduce_),
-                             cl::cat(running_)};
+  cl::opt<unsigned> timeout_{"timeout", cl::desc("for each run; by default it follows the first"),
+                             cl::value_desc("seconds"), cl::sub(reduce_), cl::cat(running_)};
   cl::opt<unsigned> threads_{"threads",           cl::desc("mutators that each run the entry"),
                              cl::value_desc("n"), cl::init(1),
                              cl::sub(run_),       cl::cat(running_)};

@@ -56,7 +56,7 @@ struct Options {
 
   /// For `reduce`, whose command is the arguments.
   std::string match;
-  unsigned timeoutSeconds = 0;
+  std::optional<unsigned> timeoutSeconds;
 
   /// The input as messages name it.
   std::string inputName() const { return input == "-" ? "<stdin>" : input; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 
 #include <fmt/core.h>
 #include <llvm/ADT/SmallString.h>
@@ -11,8 +12,8 @@
 #include <llvm/Support/Program.h>
 #include <llvm/Support/Signals.h>
 
-#include "ir/text/parser.h"
 #include "tools/common/progress.h"
+#include "tools/optdriver/compile.h"
 #include "tools/optdriver/files.h"
 #include "tools/optdriver/model.h"
 #include "tools/shrink/shrink.h"
@@ -21,6 +22,9 @@ namespace weir::optdriver {
 namespace {
 
 namespace sys = llvm::sys;
+using Clock = std::chrono::steady_clock;
+
+constexpr unsigned kFirstTimeoutSeconds = 10;
 
 /// A file that lasts as long as this object.
 class Scratch {
@@ -48,7 +52,7 @@ class Probe {
   }
 
   /// How the command ends on `text`, in words. Empty if its output lacks what it must hold.
-  absl::StatusOr<std::string> run(const std::string& text) const {
+  absl::StatusOr<std::string> run(const std::string& text, unsigned timeoutSeconds) const {
     if (const std::error_code error = candidate_.error() ? candidate_.error() : log_.error()) {
       return absl::InvalidArgumentError("cannot make a temporary file: " + error.message());
     }
@@ -64,7 +68,7 @@ class Probe {
     bool neverRan = false;
     const int code =
         sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words_.begin(), words_.end()),
-                            std::nullopt, streams, options_.timeoutSeconds, 0, &ending, &neverRan);
+                            std::nullopt, streams, timeoutSeconds, 0, &ending, &neverRan);
     if (neverRan || code == -1) return cannotRun(ending);
     const absl::StatusOr<std::string> output = readInput(log);
     if (!output.ok()) return output.status();
@@ -84,6 +88,13 @@ class Probe {
   std::vector<std::string> words_;
 };
 
+// Many candidates loop for ever, so waiting for them is most of a reduction. One that takes several
+// times as long as the original is no progress anyway.
+unsigned timeoutAfter(Clock::duration firstRun) {
+  const auto seconds = std::chrono::ceil<std::chrono::seconds>(5 * firstRun).count();
+  return std::clamp(static_cast<unsigned>(seconds), 1U, kFirstTimeoutSeconds);
+}
+
 size_t linesIn(const std::string& text) { return std::ranges::count(text, '\n'); }
 
 }  // namespace
@@ -91,14 +102,16 @@ size_t linesIn(const std::string& text) { return std::ranges::count(text, '\n');
 ExitStatus reduceCommand(const Options& options) {
   const auto model = loadModel(options);
   if (!model.ok()) return report(model.status());
-  const absl::StatusOr<std::string> source = readInput(options.input);
-  if (!source.ok()) return report(source.status());
-  if (const auto module = parseModule(**model, *source, options.inputName()); !module.ok()) {
+  std::string source;
+  if (const auto module = loadModule(options, **model, &source); !module.ok()) {
     return report(module.status());
   }
   sys::Process::PreventCoreFiles();
   const Probe probe(options);
-  const absl::StatusOr<std::string> wanted = probe.run(*source);
+  const Clock::time_point start = Clock::now();
+  const absl::StatusOr<std::string> wanted =
+      probe.run(source, options.timeoutSeconds.value_or(kFirstTimeoutSeconds));
+  const unsigned timeout = options.timeoutSeconds.value_or(timeoutAfter(Clock::now() - start));
   if (!wanted.ok()) return report(wanted.status());
   if (wanted->empty()) {
     return report(absl::InvalidArgumentError(
@@ -107,12 +120,12 @@ ExitStatus reduceCommand(const Options& options) {
 
   tools::Progress progress;
   size_t tries = 0;
-  size_t lines = linesIn(*source);
+  size_t lines = linesIn(source);
   absl::Status status;
-  const std::string reduced = shrink(**model, *source, [&](const std::string& text) {
+  const std::string reduced = shrink(**model, source, [&](const std::string& text) {
     if (!status.ok()) return false;
     progress.show(fmt::format("{} lines after {} tries", lines, tries++));
-    const absl::StatusOr<std::string> ending = probe.run(text);
+    const absl::StatusOr<std::string> ending = probe.run(text, timeout);
     status = ending.status();
     if (ending != wanted) return false;
     lines = linesIn(text);
@@ -120,7 +133,7 @@ ExitStatus reduceCommand(const Options& options) {
   });
   progress.clear();
   if (!status.ok()) return report(status);
-  fmt::print(stderr, "kept \"{}\": from {} lines to {}, in {} tries\n", *wanted, linesIn(*source),
+  fmt::print(stderr, "kept \"{}\": from {} lines to {}, in {} tries\n", *wanted, linesIn(source),
              lines, tries);
   return report(writeOutput(options.output, reduced));
 }

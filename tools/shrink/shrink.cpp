@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include <llvm/ADT/StringExtras.h>
@@ -206,13 +207,15 @@ class Shrinker {
       if (!verify(module, function).ok()) return false;
     }
     std::string text = printModule(module);
-    if (text == best_ || !parseModule(model_, text).ok() || !stillFails_(text)) return false;
+    if (text == best_ || !tried_.insert(std::hash<std::string>()(text)).second) return false;
+    if (!parseModule(model_, text).ok() || !stillFails_(text)) return false;
     best_ = std::move(text);
     return true;
   }
 
   const GcModel& model_;
   std::string best_;
+  std::unordered_set<size_t> tried_;  // Different edits often give the same text.
   llvm::function_ref<bool(const std::string&)> stillFails_;
   std::string_view frozen_;
 };
