@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "backend/machine_function.h"
 
@@ -39,11 +38,11 @@ struct SafepointRoots {
 struct Allocation {
   static constexpr uint32_t kNoSlot = UINT32_MAX;
 
-  std::vector<Move> moves;
-  std::vector<uint32_t> firstMove;  // By instruction, and one more.
-  std::vector<Span> edgeMoves;      // By edge.
-  std::vector<Root> roots;
-  std::vector<SafepointRoots> safepoints;  // In the order of their instructions.
+  PlainVector<Move> moves;
+  PlainVector<uint32_t> firstMove;  // By instruction, and one more.
+  PlainVector<Span> edgeMoves;      // By edge.
+  PlainVector<Root> roots;
+  PlainVector<SafepointRoots> safepoints;  // In the order of their instructions.
   IdVector<ValueId, uint32_t> slots;       // Empty if nothing is spilled.
   uint32_t slotCount = 0;
   RegisterSet usedCalleeSaved;

@@ -97,7 +97,7 @@ void Emitter::callTrap(Trap trap) {
 
 Label Emitter::trapLabel(TrapKind kind, uint32_t line) {
   if (traps_.empty() || traps_.back().second.kind != kind || traps_.back().second.line != line) {
-    traps_.emplace_back(newLabel(), Trap{kind, line});
+    traps_.push_back({newLabel(), Trap{kind, line}});
   }
   return traps_.back().first;
 }

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include "ir/branchless.h"
+
 namespace weir::backend {
 namespace {
 
@@ -24,7 +26,15 @@ Emitter::Emitter(const MachineFunction& function, const Allocation& allocation, 
 ObjectCode Emitter::run() {
   threadJumps();
   const auto count = static_cast<uint32_t>(function_.blocks.size());
-  code_.blocks.reserve(count);
+  code_.blocks.reserve(count + 1);
+  size_t sites = 1;  // For the stack check.
+  for (const Instruction& each : function_.instructions) {
+    sites +=
+        static_cast<size_t>(anyOf(each.isCall, each.checksNull, each.is(CommonOpcode::CallRuntime),
+                                  each.is(CommonOpcode::TrapIf)));
+  }
+  code_.tables.sites.reserve(sites);
+  code_.relocations.reserve(sites);
   code_.tables.roots.reserve(allocation_.roots.size());
   bool isHot = true;
   for (uint32_t index = 0; index < count;) {

@@ -131,9 +131,9 @@ class Emitter {
   Cpu cpu_;
   bool usesFloats_;
   ObjectCode code_;
-  std::vector<uint32_t> destinations_;  // For each block, the first one that does something.
-  std::vector<Detour> detours_;
-  std::vector<std::pair<Label, Trap>> traps_;
+  PlainVector<uint32_t> destinations_;  // For each block, the first one that does something.
+  PlainVector<Detour, 512> detours_;
+  PlainVector<std::pair<Label, Trap>, 512> traps_;
   FrameDescription::Row frame_;  // The one in force.
   size_t safepointCount_ = 0;
   bool isCopying_ = false;

@@ -116,9 +116,9 @@ struct Span {
 
   uint32_t size() const { return end - first; }
   IdRange<uint32_t> indices() const { return {first, end}; }
-  template <typename T>
-  llvm::ArrayRef<T> of(const std::vector<T>& items) const {
-    return {items.data() + first, size()};
+  template <typename Items>
+  auto of(const Items& items) const {
+    return llvm::ArrayRef(items.data() + first, size());
   }
 };
 
@@ -150,13 +150,13 @@ struct Block {
 };
 
 struct MachineFunction {
-  IdVector<ValueId, Value> values{1};
-  std::vector<Block> blocks;  // Each has a predecessor that comes earlier.
-  std::vector<Instruction> instructions;
-  std::vector<Operand> operands;
-  std::vector<ValueId> phis;
-  std::vector<Predecessor> predecessors;
-  std::vector<Successor> successors;
+  IdVector<ValueId, Value, 0> values{1};
+  PlainVector<Block, 0> blocks;  // Each has a predecessor that comes earlier.
+  PlainVector<Instruction, 0> instructions;
+  PlainVector<Operand, 0> operands;
+  PlainVector<ValueId, 256> phis;
+  PlainVector<Predecessor, 256> predecessors;
+  PlainVector<Successor, 256> successors;
   std::vector<uint32_t> tableEdges;
   std::vector<Callee> callees;
   std::vector<ExitDescription> exits;

@@ -52,8 +52,8 @@ void Selector::selectBlock(Block& block) {
   region_ = block.region;
   ++lastEpoch_;
   for (const NodeId id : nodes) {
-    facts_[id].epoch = lastEpoch_;
-    if (writesMemory(node(id).op)) ++lastEpoch_;
+    facts_[id].epoch = lastEpoch_ & INT32_MAX;
+    lastEpoch_ += static_cast<uint32_t>(writesMemory(node(id).op));
   }
 
   auto& instructions = machine_.instructions;
@@ -89,8 +89,8 @@ void Selector::selectBlock(Block& block) {
 // it accesses the checked object near its start.
 bool Selector::foldNullCheck(NodeId check, const Block& block) {
   const ValueId object = facts_[withoutNoOps(node(check).in[0])].value;
-  const auto following =
-      llvm::MutableArrayRef(machine_.instructions).drop_front(block.instructions.first);
+  const auto following = llvm::MutableArrayRef(
+      machine_.instructions.begin() + block.instructions.first, machine_.instructions.end());
   for (Instruction& next : llvm::reverse(following.take_back(kFarthestNullCheck))) {
     if (!next.hasEffect && !next.hasAddress()) continue;
     // With one register, the address is that register, scaled or not, plus the displacement.

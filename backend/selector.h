@@ -190,8 +190,8 @@ class Selector {
  private:
   struct Facts {
     ValueId value = ValueId::None;
-    uint32_t epoch = 0;
-    bool isShared = false;  // An overflow test computes it.
+    uint32_t epoch : 31 = 0;
+    bool isShared : 1 = false;  // An overflow test computes it.
   };
 
   void selectBlock(Block& block);

@@ -11,6 +11,7 @@ weir_library(weir_ir
     analysis/frequencies.cpp
     analysis/loops.cpp
     analysis/node_shapes.cpp
+    analysis/region_order.cpp
     analysis/schedule.cpp
     analysis/verifier.cpp
     edit/cloner.cpp

@@ -24,6 +24,9 @@ struct CompileOptions {
   bool fewRegisters = false;
   /// For listings: notes the source line of every instruction.
   bool recordsLines = false;
+  /// Otherwise a function's graph is freed before its registers are allocated, unless it is
+  /// verified.
+  bool keepsBodies = false;
 };
 
 /// The processor that this process runs on.
@@ -102,7 +105,7 @@ class Engine {
   void addObserver(std::shared_ptr<CodeObserver> observer);
 
   /// Runs the pipeline on `module`, in place, and makes every function callable. Fails if it
-  /// disagrees with an earlier declaration of one of its symbols.
+  /// disagrees with an earlier declaration of one of its symbols. See `keepsBodies`.
   absl::StatusOr<std::unique_ptr<CompiledModule>> compile(Module& module,
                                                           const CompileOptions& options = {});
 

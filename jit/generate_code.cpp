@@ -24,6 +24,7 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
   if (options.fewRegisters) registers.allocatable = target.fewRegisters;
   registers = target.threadRegister(module.model().thread).adapt(registers);
 
+  timed("compact", [&] { function.compact(); });
   // The analyses end here, which leaves their memory to the allocator.
   backend::MachineFunction machine = [&] {
     const Cfg cfg = timed("schedule", [&] { return Cfg(function); });
@@ -31,6 +32,8 @@ absl::StatusOr<backend::ObjectCode> generateFunction(const Module& module, Funct
     const Schedule schedule = timed("schedule", [&] { return Schedule(function, cfg); });
     return timed("select", [&] { return target.select(module, function, cfg, schedule, cpu); });
   }();
+  // A fault that the checker finds is shown with the graph.
+  if (!options.keepsBodies && !options.pipeline.verify) function.discardBody();
   machine.recordsLines = options.recordsLines;
   const absl::StatusOr<backend::Allocation> allocation =
       timed("allocate", [&] { return regalloc::allocateRegisters(machine, registers); });
@@ -55,6 +58,10 @@ absl::StatusOr<std::vector<backend::ObjectCode>> generateCode(Module& module,
                                                               const backend::Target& target,
                                                               backend::Cpu cpu,
                                                               const CompileOptions& options) {
+  for (const Function& function : module.functions()) {
+    if (!function.hasBody())
+      return absl::InvalidArgumentError(fmt::format("@{} is compiled already", function.name()));
+  }
   if (absl::Status status = runPipeline(module, options.pipeline, Stage::Expanded); !status.ok()) {
     return status;
   }
@@ -78,7 +85,7 @@ absl::StatusOr<std::string> compileToAssembly(Module& module, const CompileOptio
   const auto target = targetFor(cpu.architecture());
   if (!target.ok()) return target.status();
   CompileOptions withLines = options;
-  withLines.recordsLines = true;
+  withLines.recordsLines = withLines.keepsBodies = true;
   const auto objects = generateCode(module, **target, cpu, withLines);
   if (!objects.ok()) return objects.status();
   std::string text;

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <vector>
-
 #include <llvm/ADT/STLExtras.h>
 
-#include "ir/analysis/cfg.h"
+#include "ir/analysis/region_order.h"
 
 namespace weir {
 
@@ -14,13 +12,13 @@ namespace weir {
 template <typename Fact>
 class ForwardFacts {
  public:
-  ForwardFacts(const Function& function, const Cfg& cfg)
-      : function_(function), cfg_(cfg), atEnd_(function.regionCount()) {}
+  ForwardFacts(const Function& function, const RegionOrder& order)
+      : function_(function), order_(order), atEnd_(function.regionCount()) {}
 
   void enter(RegionId region) {
     facts_.clear();
     const llvm::ArrayRef<Edge> predecessors = function_[region].predecessors;
-    if (predecessors.empty() || cfg_.isLoopHeader(region)) return;
+    if (predecessors.empty() || order_.isLoopHeader(region)) return;
     llvm::append_range(facts_, savedAt(predecessors[0].region));
     for (const Edge edge : predecessors.drop_front()) {
       forget([&](const Fact& fact) { return !llvm::is_contained(savedAt(edge.region), fact); });
@@ -30,7 +28,7 @@ class ForwardFacts {
   void leave(RegionId region) {
     if (function_[region].successors.empty()) return;
     atEnd_[region] = {static_cast<uint32_t>(saved_.size()), static_cast<uint32_t>(facts_.size())};
-    llvm::append_range(saved_, facts_);
+    saved_.append(facts_);
   }
 
   void add(const Fact& fact) {
@@ -49,19 +47,20 @@ class ForwardFacts {
   void forget(Predicate matches) {
     llvm::erase_if(facts_, matches);
   }
+  bool empty() const { return facts_.empty(); }
   void clear() { facts_.clear(); }
 
  private:
   static constexpr size_t kMostFacts = 24;
 
   llvm::ArrayRef<Fact> savedAt(RegionId region) const {
-    return llvm::ArrayRef(saved_).slice(atEnd_[region].first, atEnd_[region].second);
+    return {saved_.data() + atEnd_[region].first, atEnd_[region].second};
   }
 
   const Function& function_;
-  const Cfg& cfg_;
+  const RegionOrder& order_;
   llvm::SmallVector<Fact, kMostFacts> facts_;
-  std::vector<Fact> saved_;
+  PlainVector<Fact> saved_;
   IdVector<RegionId, std::pair<uint32_t, uint32_t>> atEnd_;
 };
 

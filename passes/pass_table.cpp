@@ -70,6 +70,7 @@ llvm::ArrayRef<Pass> allPasses() { return kPasses; }
 
 PassList defaultPasses(BarrierMode mode) {
   PassList passes;
+  passes.reserve(kPasses.size());
   for (const Pass& pass : kPasses) {
     const bool optimizesBarriers = pass.run == elideBarriers || pass.run == silent<combineFlags> ||
                                    pass.run == coalesce || pass.run == silent<batchBarriers>;

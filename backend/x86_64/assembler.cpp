@@ -7,6 +7,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include "backend/x86_64/opcodes.h"
+#include "ir/branchless.h"
 
 namespace weir::backend::x86_64 {
 namespace {
@@ -90,8 +91,10 @@ void Assembler::shortenJumps() {
     Gap& gap = gaps_[i];
     if (gap.condition >= kPadding) continue;
     const bool isForward = labels_[gap.target].gapsBefore > i;
-    const int64_t end = gap.rawOffset + growth_[i] + (isForward ? gap.size : kShortJump);
-    if (llvm::isInt<8>(offsetOf(gap.target) - end)) gap.size = kShortJump;
+    const int64_t end =
+        gap.rawOffset + growth_[i] + choose<uint32_t>(isForward, gap.size, kShortJump);
+    const bool isNear = llvm::isInt<8>(offsetOf(gap.target) - end);
+    gap.size = static_cast<uint8_t>(choose<uint32_t>(isNear, kShortJump, gap.size));
   }
 }
 

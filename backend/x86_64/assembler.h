@@ -87,11 +87,11 @@ class Assembler : private BufferAllocator, public Xbyak::CodeGenerator {
   void pointAt(std::vector<uint8_t>& bytes, Place end, size_t data) const;
   void writeGap(const Gap& gap, uint8_t* at, uint32_t offset);
 
-  IdVector<Label, Place> labels_;
-  std::vector<Gap> gaps_;
+  IdVector<Label, Place, 2048> labels_;
+  PlainVector<Gap, 2048> gaps_;
   std::vector<LiteralUse> literalUses_;
   std::vector<TableUse> tableUses_;
-  std::vector<uint32_t> growth_;  // The total size of the gaps before each.
+  PlainVector<uint32_t> growth_;  // The total size of the gaps before each.
 };
 
 }  // namespace weir::backend::x86_64

@@ -3,9 +3,23 @@
 #include "backend/x86_64/emitter.h"
 
 namespace weir::backend::x86_64 {
+namespace {
+
+// Xbyak builds an address from bit fields, which takes longer than encoding the instruction.
+constexpr auto kBases = [] {
+  std::array<Xbyak::RegExp, 16> bases;
+  for (int number = 0; number < 16; ++number) bases[number] = Xbyak::Reg64(number);
+  return bases;
+}();
+
+}  // namespace
 
 Xbyak::Address X86Emitter::memory() const {
   size_t at = operands_.size();
+  if (current_->hasBase && !current_->hasIndex) {
+    const auto negated = static_cast<size_t>(-int64_t{current_->displacement});
+    return {static_cast<uint32_t>(bits()), false, kBases[hardwareNumber(reg(at - 1))] - negated};
+  }
   Xbyak::RegExp address(static_cast<size_t>(int64_t{current_->displacement}));
   if (current_->hasIndex) address = address + wide(reg(--at)) * (1 << current_->indexShift);
   if (current_->hasBase) address = wide(reg(--at)) + address;

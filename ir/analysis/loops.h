@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "ir/analysis/cfg.h"
 
 namespace weir {
@@ -42,7 +40,7 @@ class Loops {
   RegionId outermostOf(RegionId header);
 
   IdVector<RegionId, Facts> facts_;
-  std::vector<RegionId> headers_;
+  PlainVector<RegionId, 64> headers_;
 };
 
 }  // namespace weir

@@ -8,8 +8,11 @@
 #include "ir/analysis/schedule.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <llvm/ADT/STLExtras.h>
+
+#include "ir/branchless.h"
 
 namespace weir {
 
@@ -23,13 +26,12 @@ class Scheduler {
         regions_(function.regionCount()) {}
 
   void run() {
-    order_.reserve(function_.nodeCount());
     floating_.reserve(function_.nodeCount());
     slots_.reserve(function_.nodeCount());
     slots_.push_back({Function::kEntry, NodeId::None});
     for (const RegionId region : cfg_.order()) visitRegion(region);
     for (const NodeId id : floating_) placements_[id].isEager = consumesFreshValue(id);
-    for (const NodeId id : llvm::reverse(order_)) place(id);
+    for (const NodeId id : llvm::reverse(floating_)) place(id);
     sortBySlot();
   }
 
@@ -54,13 +56,6 @@ class Scheduler {
     return function_[a].frequency * kTolerance < function_[b].frequency;
   }
 
-  template <typename Visit>
-  void forEachEdgeArgument(RegionId region, Visit visit) const {
-    for (const Edge edge : function_[region].successors) {
-      for (const NodeId phi : function_[edge.region].phis) visit(function_.inputs(phi)[edge.index]);
-    }
-  }
-
   void visitRegion(RegionId region) {
     RegionFacts& facts = regions_[region];
     facts.colder = cfg_.dominator(region);
@@ -71,14 +66,14 @@ class Scheduler {
     const bool phisAreFresh = region != Function::kEntry && !cfg_.isLoopHeader(region);
     for (const NodeId phi : function_[region].phis) pin(phi, region, nextSlot(), phisAreFresh);
     for (const NodeId id : function_.chain(region)) {
-      for (const NodeId input : function_.inputs(id)) visitUse(input);
-      if (id == function_[region].last) {
-        forEachEdgeArgument(region, [this](NodeId argument) { visitUse(argument); });
-      }
+      for (const NodeId input : function_.inputs(id)) visitUse(input, region, nextSlot());
       pin(id, region, nextSlot() + 1, true);
-      placements_[id].slot = facts.lastSlot = nextSlot();
       slots_.push_back({region, id});
-      order_.push_back(id);
+    }
+    facts.lastSlot = nextSlot() - 1;
+    for (const Edge edge : function_[region].successors) {
+      for (const NodeId phi : function_[edge.region].phis)
+        visitUse(function_.inputs(phi)[edge.index], region, facts.lastSlot);
     }
   }
 
@@ -89,16 +84,25 @@ class Scheduler {
     placement.isEager = isFresh;
   }
 
-  /// Counts a use, and appends the unvisited pure nodes under it to order_, inputs first.
-  void visitUse(NodeId root) {
-    if (!countUse(root)) return;
-    stack_.push_back({root, 0});
-    while (!stack_.empty()) {
-      auto& [id, visited] = stack_.back();
+  void visitUse(NodeId id, RegionId region, uint32_t slot) {
+    if (countUse(id)) visitFloating(id);
+    noteUse(id, region, slot);
+  }
+
+  /// Whether this is the first use of a pure node that needs a place.
+  bool countUse(NodeId id) {
+    Placement& placement = placements_[id];
+    return allOf(placement.uses++ == 0, placement.earliest == 0, !isUbiquitous(function_[id].op));
+  }
+
+  /// Appends `id` and the unvisited pure nodes under it to floating_, inputs first.
+  void visitFloating(NodeId id) {
+    for (uint32_t visited = 0;;) {
       const Node& node = function_[id];
       if (visited < node.inputCount) {
         const NodeId input = node.in[visited++];
-        if (countUse(input)) stack_.push_back({input, 0});
+        if (countUse(input))
+          stack_.push_back({std::exchange(id, input), std::exchange(visited, 0)});
         continue;
       }
       uint32_t earliest = 1;
@@ -109,80 +113,71 @@ class Scheduler {
       }
       placements_[id].earliest = earliest;
       placements_[id].isFloating = true;
-      order_.push_back(id);
       floating_.push_back(id);
-      stack_.pop_back();
+      if (stack_.empty()) return;
+      std::tie(id, visited) = stack_.pop();
     }
   }
 
-  /// Whether this is the first use of a pure node that needs a place.
-  bool countUse(NodeId id) {
+  void noteUse(NodeId id, RegionId region, uint32_t slot) {
     Placement& placement = placements_[id];
-    return placement.uses++ == 0 && placement.earliest == 0 && !isUbiquitous(function_[id].op);
+    placement.slot = std::min(placement.slot, slot);
+    const RegionId known = placement.region;
+    placement.region = choose(allOf(placement.isFloating, known == RegionId::None), region, known);
+    if (allOf(placement.isFloating, placement.region != region))
+      placement.region = cfg_.commonDominator(known, region);
   }
 
   // Back ends fuse a comparison into its user, so moving one gains nothing.
   static bool isComparison(Op op) {
-    return op == Op::Cmp || op == Op::GcTest || isOverflowTest(op);
+    return anyOf(op == Op::Cmp, op == Op::GcTest, isOverflowTest(op));
   }
 
   bool consumesFreshValue(NodeId id) const {
     const Node& node = function_[id];
-    // A decode waits for the null check, after which it is cheaper.
-    if (isComparison(node.op) || node.op == Op::Decode) return false;
-    return llvm::any_of(node.in, [&](NodeId input) {
+    const auto isFresh = [&](NodeId input) {
       const Placement& source = placements_[input];
       // Arithmetic waits for its overflow test, which can compute it.
-      return source.isEager && !source.feedsOverflowTest &&
-             source.earliest == placements_[id].earliest && source.uses <= kMostUsesOfFreshValue;
-    });
+      return allOf(source.isEager, !source.feedsOverflowTest,
+                   source.earliest == placements_[id].earliest,
+                   source.uses <= kMostUsesOfFreshValue);
+    };
+    // A decode waits for the null check, after which it is cheaper.
+    return allOf(!isComparison(node.op), node.op != Op::Decode,
+                 anyOf(isFresh(node.in[0]), isFresh(node.in[1]), isFresh(node.in[2])));
   }
 
   void place(NodeId id) {
     const Node& node = function_[id];
     Placement& placement = placements_[id];
     // A node with no input, such as an address, is as cheap as a constant.
-    if (placement.isFloating && !isComparison(node.op) && node.inputCount != 0)
-      choosePlace(placement);
-    if (placement.slot > regions_[placement.region].lastSlot) {
-      placement.slot = regions_[placement.region].lastSlot;
-    }
-    const auto noteUse = [&](NodeId input) {
-      Placement& source = placements_[input];
-      if (!source.isFloating) return;
-      source.slot = std::min(source.slot, placement.slot);
-      source.region = source.region == RegionId::None
-                          ? placement.region
-                          : cfg_.commonDominator(source.region, placement.region);
-    };
-    for (const NodeId input : function_.inputs(id)) noteUse(input);
-    if (isTerminator(node.op)) forEachEdgeArgument(placement.region, noteUse);
+    if (allOf(!isComparison(node.op), node.inputCount != 0)) choosePlace(placement);
+    placement.slot = std::min(placement.slot, regions_[placement.region].lastSlot);
+    for (const NodeId input : node.in) noteUse(input, placement.region, placement.slot);
   }
 
   void choosePlace(Placement& placement) const {
     const RegionId top = slots_[placement.earliest].region;
-    for (RegionId colder = regions_[placement.region].colder;
-         colder != RegionId::None && cfg_.rank(colder) >= cfg_.rank(top);
+    for (RegionId colder = regions_[placement.region].colder; cfg_.rank(colder) >= cfg_.rank(top);
          colder = regions_[colder].colder) {
       placement.region = colder;
     }
-    if (placement.isEager && !isColder(placement.region, top)) {
-      placement.region = top;
-      placement.slot = placement.earliest;
-    }
+    const bool isEager = allOf(placement.isEager, !isColder(placement.region, top));
+    placement.region = choose(isEager, top, placement.region);
+    placement.slot = choose(isEager, placement.earliest, placement.slot);
   }
 
   // A stable counting sort: floating_ has inputs before users, and each slot's pinned node goes
   // last.
   void sortBySlot() {
-    std::vector<uint32_t> starts(nextSlot() + 1);
+    PlainVector<uint32_t> starts(nextSlot() + 1);
     for (const NodeId id : floating_) ++starts[placements_[id].slot + 1];
     for (size_t slot = 2; slot < starts.size(); ++slot) starts[slot] += starts[slot - 1] + 1;
     for (const RegionId region : cfg_.order()) {
       const uint32_t first = starts[regions_[region].firstSlot];
       schedule_.spans_[region] = {first, starts[regions_[region].lastSlot + 1] - first};
     }
-    schedule_.nodes_.resize(order_.size());
+    schedule_.nodes_.resize(floating_.size() + slots_.size() - 1);
     for (const NodeId id : floating_) schedule_.nodes_[starts[placements_[id].slot]++] = id;
     for (uint32_t slot = 1; slot < nextSlot(); ++slot)
       schedule_.nodes_[starts[slot]] = slots_[slot].pinned;
@@ -193,10 +188,9 @@ class Scheduler {
   const Function& function_;
   const Cfg& cfg_;
   IdVector<RegionId, RegionFacts> regions_;
-  std::vector<Slot> slots_;
-  std::vector<NodeId> order_;
-  std::vector<NodeId> floating_;  // The pure nodes of order_.
-  llvm::SmallVector<std::pair<NodeId, uint32_t>, 32> stack_;
+  PlainVector<Slot> slots_;
+  PlainVector<NodeId> floating_;  // Inputs before their users.
+  PlainVector<std::pair<NodeId, uint32_t>> stack_;
 };
 
 Schedule::Schedule(const Function& function, const Cfg& cfg)

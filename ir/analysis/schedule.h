@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "ir/analysis/cfg.h"
 
@@ -17,7 +16,7 @@ class Schedule {
 
   /// In order of execution, the terminator last. Phis and ubiquitous values are left out.
   llvm::ArrayRef<NodeId> nodesIn(RegionId region) const {
-    return llvm::ArrayRef(nodes_).slice(spans_[region].first, spans_[region].size);
+    return {nodes_.data() + spans_[region].first, spans_[region].size};
   }
   /// None for a node that is unused or ubiquitous.
   RegionId regionOf(NodeId id) const { return placements_[id].region; }
@@ -30,8 +29,8 @@ class Schedule {
   // Slot s is the gap just before the pinned node numbered s, in reverse postorder.
   struct Placement {
     RegionId region = RegionId::None;
-    uint32_t earliest = 0;  // The first slot where the value can exist; 0 until visited.
-    uint32_t slot = UINT32_MAX;
+    uint32_t earliest = 0;       // The first slot where the value can exist; 0 until visited.
+    uint32_t slot = UINT32_MAX;  // Of a floating node.
     uint32_t uses : 29 = 0;
     bool isFloating : 1 = false;
     bool isEager : 1 = false;
@@ -44,7 +43,7 @@ class Schedule {
 
   IdVector<NodeId, Placement> placements_;
   IdVector<RegionId, Span> spans_;
-  std::vector<NodeId> nodes_;
+  PlainVector<NodeId> nodes_;
 };
 
 }  // namespace weir

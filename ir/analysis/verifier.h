@@ -13,7 +13,7 @@ absl::Status verify(const Module& module, const Function& function);
 Stage lastStageOf(const Node& node);
 
 /// Whether `expand` makes this arithmetic out of other arithmetic, so that no back end selects it.
-inline bool isComposite(const Node& node) {
+constexpr bool isComposite(const Node& node) {
   switch (node.op) {
     case Op::Min:
     case Op::Max:

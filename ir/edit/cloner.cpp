@@ -14,9 +14,7 @@ Cloner::Cloner(const Schedule& schedule, Builder& builder) : Cloner(builder.func
   schedule_ = &schedule;
 }
 
-NodeId Cloner::valueOf(NodeId id) {
-  if (values_[id] != NodeId::None) return values_[id];
-  if (schedule_ != nullptr) return id;
+NodeId Cloner::copyPure(NodeId id) {
   llvm::SmallVector<NodeId, 16> pending{id};
   while (!pending.empty()) {
     const llvm::ArrayRef<NodeId> inputs = source_.inputs(pending.back());
@@ -37,11 +35,17 @@ NameId Cloner::copyName(NameId name) {
 }
 
 void Cloner::copyNode(NodeId id) {
-  Node node = source_[id];
+  const Node& original = source_[id];
+  llvm::SmallVector<NodeId, 8> inputs;
+  inputs.resize_for_overwrite(std::max(original.inputCount, Node::kInlineInputs));
+  if (schedule_ != nullptr && original.inputCount <= Node::kInlineInputs) {
+    for (size_t i = 0; i < Node::kInlineInputs; ++i) inputs[i] = valueOf(original.in[i]);
+  } else {
+    for (size_t i = 0; i < original.inputCount; ++i) inputs[i] = valueOf(source_.inputs(id)[i]);
+  }
+  Node node = original;
   node.name = copyName(node.name);
-  llvm::SmallVector<NodeId, 4> inputs(source_.inputs(id));
-  for (NodeId& input : inputs) input = valueOf(input);
-  values_[id] = builder_.emit(node, inputs);
+  values_[id] = builder_.emit(node, {inputs.data(), node.inputCount});
 }
 
 RegionId Cloner::addCopy(RegionId region, float frequencyScale) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/analysis/schedule.h"
+#include "ir/branchless.h"
 #include "ir/graph/builder.h"
 
 namespace weir {
@@ -19,7 +20,11 @@ class Cloner {
 
   /// None if the region has no copy.
   RegionId copyOf(RegionId region) const { return regions_[region]; }
-  NodeId valueOf(NodeId id);
+  NodeId valueOf(NodeId id) {
+    const NodeId copy = values_[id];
+    if (schedule_ != nullptr) return choose(copy == NodeId::None, id, copy);
+    return copy == NodeId::None ? copyPure(id) : copy;
+  }
 
   /// Adds an empty copy of a region, with its phis.
   RegionId addCopy(RegionId region, float frequencyScale);
@@ -31,6 +36,7 @@ class Cloner {
   llvm::SmallVector<NodeId, 8> argumentsOf(RegionId region, uint32_t successor);
 
  private:
+  NodeId copyPure(NodeId id);
   void copyNode(NodeId id);
   NameId copyName(NameId name);
 

@@ -28,7 +28,7 @@ void SsaRepair::addCopy(Cloner& cloner, RegionId region) {
     facts_.grownTo(copy).home = cloner.copyOf(region);
     if (function_[original].type == Type::Void) return;
     Facts& facts = facts_[original];
-    if (facts.original == NodeId::None) variables_.push_back(original);
+    variables_.pushIf(facts.original == NodeId::None, original);
     facts.original = facts_[copy].original = original;
     facts_[copy].nextCopy = std::exchange(facts.nextCopy, copy);
   };
@@ -44,8 +44,13 @@ void SsaRepair::placeNewNodes(uint32_t firstNode, RegionId region) {
 void SsaRepair::collectUses() {
   for (const NodeId id : function_.nodeIds()) {
     const Node& node = function_[id];
-    const RegionId home = node.control != RegionId::None ? node.control : facts_[id].home;
-    if (home == RegionId::None) continue;
+    const RegionId home = choose(node.control != RegionId::None, node.control, facts_[id].home);
+    // Few nodes use a copied value from another region.
+    bool mayUse = node.op == Op::Phi;
+    function_.forEachPaddedInput(id, [&](NodeId input) {
+      mayUse |= allOf(facts_[input].original != NodeId::None, facts_[input].home != home);
+    });
+    if (!allOf(mayUse, home != RegionId::None)) continue;
     const llvm::ArrayRef<NodeId> inputs = function_.inputs(id);
     for (uint32_t i = 0; i < inputs.size(); ++i) {
       const Facts& source = facts_[inputs[i]];

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "ir/edit/cloner.h"
 
@@ -53,8 +52,8 @@ class SsaRepair {
   Function& function_;
   const Schedule& schedule_;
   IdVector<NodeId, Facts> facts_;
-  std::vector<NodeId> variables_;
-  std::vector<Use> uses_;
+  PlainVector<NodeId> variables_;
+  PlainVector<Use> uses_;
   IdVector<RegionId, Reaching> reaching_;
   std::optional<Cfg> cfg_;  // Once the searches have taken long enough to repay it.
   size_t steps_ = 0;

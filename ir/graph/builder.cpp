@@ -5,22 +5,35 @@
 
 namespace weir {
 
-NodeId Builder::emit(Node node, llvm::ArrayRef<NodeId> inputs) {
-  node.control = RegionId::None;
-  node.effect = node.next = NodeId::None;
-  if (node.line == 0) node.line = line_;
-  node.in = {};
-  node.inputCount = 0;
+// The model has mostly just been written, field by field. Copying it whole would stall on those
+// stores.
+NodeId Builder::emit(const Node& model, llvm::ArrayRef<NodeId> inputs) {
   const bool fitsInline = inputs.size() <= Node::kInlineInputs;
-  if (fitsInline) {
-    for (const NodeId input : inputs) node.in[node.inputCount++] = function_.resolve(input);
+  const auto count = static_cast<uint32_t>(fitsInline ? inputs.size() : 0);
+  const auto input = [&](uint32_t i) {
+    return i < count ? function_.resolve(inputs[i]) : NodeId::None;
+  };
+  const auto describe = [&] {
+    return Node{.op = model.op,
+                .type = model.type,
+                .storage = model.storage,
+                .variant = model.variant,
+                .inputCount = count,
+                .immediate = model.immediate,
+                .in = {input(0), input(1), input(2)},
+                .line = model.line == 0 ? line_ : model.line,
+                .name = model.name};
+  };
+  const Op op = model.op;
+  if (folding_ == Folding::On && !isPinned(op)) {
+    Node node = describe();
+    return emitPure(node);
   }
-  if (!isPinned(node.op)) return emitPure(node);
-
-  const NodeId id = function_.addNode(node);
+  const NodeId id = function_.addNode(describe());
+  if (!isPinned(op)) return id;
   if (!fitsInline) function_.setInputs(id, inputs);
   function_.link(id, region_, before_);
-  if (folding_ == Folding::On && isRawAccess(node.op)) foldAddress(function_, id);
+  if (folding_ == Folding::On && isRawAccess(op)) foldAddress(function_, id);
   return id;
 }
 

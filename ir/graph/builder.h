@@ -36,7 +36,7 @@ class Builder {
   RegionId region() const { return region_; }
 
   /// Builds any node from its opcode, types, variant, immediate and name.
-  NodeId emit(Node node, llvm::ArrayRef<NodeId> inputs = {});
+  NodeId emit(const Node& model, llvm::ArrayRef<NodeId> inputs = {});
 
   NodeId constant(Type type, int64_t value);
   NodeId thread() { return emit({.op = Op::Thread, .type = Type::Ptr}); }

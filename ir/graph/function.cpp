@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <llvm/ADT/STLExtras.h>
+
+#include "ir/branchless.h"
 #include "ir/graph/multiway.h"
 
 namespace weir {
@@ -61,15 +64,6 @@ void Function::removeInputBySwap(NodeId id, uint32_t index) {
   }
 }
 
-void Function::link(NodeId id, RegionId region, NodeId before) {
-  Region& owner = regions_[region];
-  Node& node = nodes_[id];
-  node.control = region;
-  node.next = before;
-  node.effect = std::exchange(before == NodeId::None ? owner.last : nodes_[before].effect, id);
-  (node.effect == NodeId::None ? owner.first : nodes_[node.effect].next) = id;
-}
-
 void Function::unlink(NodeId id) {
   Node& node = nodes_[id];
   Region& owner = regions_[node.control];
@@ -89,26 +83,65 @@ void Function::replace(NodeId id, NodeId replacement) {
   Node& survivor = nodes_[replacement];
   if (survivor.name == NameId::None && !isUbiquitous(survivor.op)) survivor.name = nodes_[id].name;
   remove(id);
-  nodes_[id] = {.op = Op::Forward, .type = survivor.type, .inputCount = 1, .in = {replacement}};
+  Node& node = nodes_[id];
+  node.op = Op::Forward;
+  node.type = survivor.type;
+  node.inputCount = 1;
+  node.in[0] = replacement;
+  replaced_.push_back(id);
   hasForwarding_ = true;
 }
 
-void Function::resolveForwarding() {
-  if (!std::exchange(hasForwarding_, false)) return;
+void Function::rewriteForwardedInputs() {
+  hasForwarding_ = false;
   IdVector<NodeId, NodeId> targets(nodeCount());
-  for (const NodeId id : nodeIds()) {
-    const NodeId target = targets[id] = resolve(id);
-    // Compressing the path keeps long chains of replacements linear.
-    for (NodeId step = id; step != target;) step = std::exchange(nodes_[step].in[0], target);
+  for (const NodeId id : nodeIds()) targets[id] = id;
+  // A replacement is only ever replaced later, so each takes one step.
+  for (const NodeId id : llvm::reverse(replaced_)) {
+    if (nodes_[id].op == Op::Forward) targets[id] = targets[nodes_[id].in[0]];
   }
-  // Unused inline inputs are None, which maps to itself: that spares a branch for each node.
+  for (const NodeId id : nodeIds())
+    forEachPaddedInput(id, [&](NodeId& input) { input = targets[input]; });
+}
+
+void Function::compact() {
+  resolveForwarding();
+  IdVector<NodeId, NodeId> moved(nodeCount());
+  PlainVector<NodeId> kept;
+  kept.reserve(nodeCount());
   for (const NodeId id : nodeIds()) {
-    if (Node& node = nodes_[id]; node.inputCount <= Node::kInlineInputs) {
-      node.in = {targets[node.in[0]], targets[node.in[1]], targets[node.in[2]]};
-    } else {
-      for (NodeId& input : inputs(id)) input = targets[input];
-    }
+    const bool stays = allOf(nodes_[id].op != Op::Dead, nodes_[id].op != Op::Forward);
+    kept.pushIf(stays, id);
+    moved[id] = choose(stays, static_cast<NodeId>(kept.size()), NodeId::None);
   }
+  values_ = {};
+  replaced_ = {};
+  NodeArray nodes;
+  nodes.reserve(kept.size() + 1);
+  nodes.add();
+  for (const NodeId id : kept) nodes.add(nodes_[id]);
+  nodes_ = std::move(nodes);
+
+  const auto follow = [&](NodeId& id) { id = moved[id]; };
+  for (const NodeId id : nodeIds()) {
+    forEachPaddedInput(id, follow);
+    follow(nodes_[id].effect);
+    follow(nodes_[id].next);
+  }
+  for (Region& region : regions_) {
+    follow(region.first);
+    follow(region.last);
+    llvm::for_each(region.phis, follow);
+  }
+}
+
+void Function::discardBody() {
+  nodes_ = {};
+  regions_ = {};
+  pool_ = std::vector<NodeId>();
+  replaced_ = {};
+  values_ = {};
+  std::string().swap(names_);
 }
 
 RegionId Function::addRegion(NameId name, float frequency) {
@@ -189,16 +222,11 @@ llvm::SmallVector<NodeId, 8> Function::edgeArguments(RegionId from, uint32_t suc
   return arguments;
 }
 
-double Function::edgeProbability(RegionId from, uint32_t successor) const {
-  const Node& terminator = nodes_[regions_[from].last];
-  if (isMultiway(terminator.op)) {
-    const Multiway multiway(*this, regions_[from].last);
-    if (multiway.probabilities.empty())
-      return 1 / static_cast<double>(regions_[from].successors.size());
-    return std::bit_cast<double>(nodes_[resolve(multiway.probabilities[successor])].immediate);
-  }
-  if (terminator.op != Op::Branch) return 1;
-  return successor == 0 ? terminator.probability() : 1 - terminator.probability();
+double Function::multiwayProbability(RegionId from, uint32_t successor) const {
+  const Multiway multiway(*this, regions_[from].last);
+  if (multiway.probabilities.empty())
+    return 1 / static_cast<double>(regions_[from].successors.size());
+  return std::bit_cast<double>(nodes_[resolve(multiway.probabilities[successor])].immediate);
 }
 
 RegionId Function::splitEdge(RegionId from, uint32_t successor) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <llvm/ADT/ArrayRef.h>
@@ -98,6 +99,19 @@ class Function {
             node.inputCount};
   }
 
+  /// Visits the inputs and the None that pads them: a fixed count needs no branch.
+  template <typename Visit>
+  void forEachPaddedInput(NodeId id, Visit visit) {
+    Node& node = nodes_[id];
+    if (node.inputCount > Node::kInlineInputs) [[unlikely]] {
+      for (NodeId& input : inputs(id)) visit(input);
+      return;
+    }
+    visit(node.in[0]);
+    visit(node.in[1]);
+    visit(node.in[2]);
+  }
+
   /// Adds a node with its inputs inline, outside any region.
   NodeId addNode(const Node& node) { return nodes_.add(node); }
   /// `values` must not point into this function.
@@ -108,7 +122,14 @@ class Function {
   void resetValueNumbers() { values_.reset(nodeCount() / 2); }
 
   /// Pins a node into a region, before `before` or else at its end.
-  void link(NodeId id, RegionId region, NodeId before = NodeId::None);
+  void link(NodeId id, RegionId region, NodeId before = NodeId::None) {
+    Region& owner = regions_[region];
+    Node& node = nodes_[id];
+    node.control = region;
+    node.next = before;
+    node.effect = std::exchange(before == NodeId::None ? owner.last : nodes_[before].effect, id);
+    (node.effect == NodeId::None ? owner.first : nodes_[node.effect].next) = id;
+  }
   void unlink(NodeId id);
   /// Deletes a node that nothing uses. A phi must also be dropped from its region's list.
   void remove(NodeId id);
@@ -120,7 +141,15 @@ class Function {
     while (nodes_[id].op == Op::Forward) id = nodes_[id].in[0];
     return id;
   }
-  void resolveForwarding();
+  void resolveForwarding() {
+    if (hasForwarding_) rewriteForwardedInputs();
+  }
+
+  /// Frees the room of deleted nodes. The others get new ids, in their old order.
+  void compact();
+  /// Frees the graph. Only the name, the signature and the attributes stay.
+  void discardBody();
+  bool hasBody() const { return regions_.size() != 0; }
 
   /// The pinned nodes of a region in effect order. The current one may be removed.
   class Chain {
@@ -168,7 +197,13 @@ class Function {
   /// Exchanges the edges of a branch, and their probabilities. The caller negates its condition.
   void swapSuccessors(RegionId region);
   llvm::SmallVector<NodeId, 8> edgeArguments(RegionId from, uint32_t successor) const;
-  double edgeProbability(RegionId from, uint32_t successor) const;
+  double edgeProbability(RegionId from, uint32_t successor) const {
+    const Node& terminator = nodes_[regions_[from].last];
+    if (isMultiway(terminator.op)) [[unlikely]]
+      return multiwayProbability(from, successor);
+    if (terminator.op != Op::Branch) return 1;
+    return successor == 0 ? terminator.probability() : 1 - terminator.probability();
+  }
   /// The same as if the edge were one of a branch's two, so that one threshold tells cold edges.
   double edgeLikelihood(RegionId from, uint32_t successor) const {
     const auto edges = static_cast<double>(regions_[from].successors.size());
@@ -194,6 +229,8 @@ class Function {
   std::string_view nameOf(NameId id) const { return names_.data() + indexOf(id); }
 
  private:
+  void rewriteForwardedInputs();
+  double multiwayProbability(RegionId from, uint32_t successor) const;
   void appendInput(NodeId id, NodeId value);
   void removeInputBySwap(NodeId id, uint32_t index);
   Edge attachPredecessor(RegionId to, Edge from, llvm::ArrayRef<NodeId> arguments);
@@ -203,9 +240,10 @@ class Function {
   std::string name_;
   std::vector<Type> parameterTypes_;
   Type resultType_;
-  IdVector<NodeId, Node> nodes_;
+  NodeArray nodes_;
   IdVector<RegionId, Region> regions_;
   std::vector<NodeId> pool_;
+  PlainVector<NodeId, 0> replaced_;
   ValueTable values_;
   std::string names_;
   bool hasForwarding_ = false;

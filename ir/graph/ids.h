@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "ir/graph/plain_vector.h"
+
 namespace weir {
 
 // Zero is "none" for the ids that side tables hold, so a zeroed table is an empty one.
@@ -24,7 +26,7 @@ constexpr uint32_t indexOf(Id id) {
 }
 
 /// A side table: a vector that only its own kind of id can index.
-template <typename Id, typename T>
+template <typename Id, typename T, size_t InlineBytes = 1024>
 class IdVector {
  public:
   IdVector() = default;
@@ -40,9 +42,17 @@ class IdVector {
     return items_[indexOf(id)];
   }
 
-  template <typename... Arguments>
-  Id add(Arguments&&... arguments) {
-    items_.emplace_back(std::forward<Arguments>(arguments)...);
+  Id add(T value) {
+    items_.push_back(std::move(value));
+    return static_cast<Id>(items_.size() - 1);
+  }
+
+  Id add() {
+    if constexpr (kIsPlain<T>) {
+      items_.push_back(T{});
+    } else {
+      items_.emplace_back();
+    }
     return static_cast<Id>(items_.size() - 1);
   }
 
@@ -54,6 +64,7 @@ class IdVector {
 
   uint32_t size() const { return static_cast<uint32_t>(items_.size()); }
   bool covers(Id id) const { return indexOf(id) < items_.size(); }
+  size_t capacity() const { return items_.capacity(); }
   void reserve(size_t size) { items_.reserve(size); }
   void resize(size_t size) { items_.resize(size); }
   auto begin() { return items_.begin(); }
@@ -62,7 +73,7 @@ class IdVector {
   auto end() const { return items_.end(); }
 
  private:
-  std::vector<T> items_;
+  std::conditional_t<kIsPlain<T>, PlainVector<T, InlineBytes>, std::vector<T>> items_;
 };
 
 /// The ids from `first` up to `end`, for a range-based loop.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "ir/branchless.h"
 #include "ir/graph/ids.h"
 #include "weir/condition.h"
 #include "weir/gc_state.h"
@@ -49,7 +50,7 @@ struct Node {
   Guard guard() const { return static_cast<Guard>(variant); }
   /// A raw address is base + (index << indexShift()) + immediate.
   unsigned indexShift() const { return variant; }
-  bool isChecked() const { return hasEffect(op, OpInfo::kChecked) && variant != kUnchecked; }
+  bool isChecked() const { return allOf(hasEffect(op, OpInfo::kChecked), variant != kUnchecked); }
 
   bool makesArray() const { return op == Op::NewArray || op == Op::InitArray; }
   /// Whether a new array's elements hold anything at all until they are written.
@@ -79,12 +80,14 @@ struct Node {
     variant = (variant & (kLeavesLoop | kBounded)) | (stated ? kStatedProbability : 0);
   }
 
-  bool isConstant(int64_t value) const { return op == Op::Const && immediate == value; }
+  bool isConstant(int64_t value) const { return allOf(op == Op::Const, immediate == value); }
   /// The number of inputs of a raw access before its optional index.
   uint32_t rawIndexPosition() const {
     return static_cast<uint32_t>(infoOf(op).operands.size() - 1);
   }
   bool hasRawIndex() const { return inputCount > rawIndexPosition(); }
 };
+
+using NodeArray = IdVector<NodeId, Node, 0>;
 
 }  // namespace weir

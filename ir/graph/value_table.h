@@ -15,7 +15,7 @@ class ValueTable {
  public:
   /// The entry for `key`: an equal node, or None for the caller to fill in at once.
   /// The key has no more inputs than fit inline.
-  NodeId& entryFor(const Node& key, const IdVector<NodeId, Node>& nodes) {
+  NodeId& entryFor(const Node& key, const NodeArray& nodes) {
     if (count_ * 2 >= entries_.size()) grow();
     const uint32_t hash = hashOf(key);
     const size_t mask = entries_.size() - 1;

@@ -71,12 +71,12 @@ class BodyReader {
     tokens_.skipNewlines();
     if (atLabel()) readLabel(Function::kEntry);
     blocks_.add();
-    blocks_.add(tokens_.position());
+    blocks_.add({tokens_.position()});
     unsigned lines = 0;
     for (tokens_.skipNewlines(); !tokens_.peek().is('}'); tokens_.skipNewlines()) {
       if (atLabel()) {
         readLabel(function_.addRegion());
-        blocks_.add(tokens_.position());
+        blocks_.add({tokens_.position()});
       }
       while (!tokens_.atLineEnd()) tokens_.take();
       ++lines;

@@ -3,6 +3,7 @@
 // path, and the cold edge of a poll or of a later allocation is such a path.
 #include "passes/barriers/elide_barriers.h"
 
+#include "ir/branchless.h"
 #include "ir/edit/inliner.h"
 #include "ir/graph/gc_model.h"
 #include "passes/forward_facts.h"
@@ -20,13 +21,13 @@ class Elider {
         function_(function),
         remarks_(remarks),
         builder_(function),
-        cfg_(function),
-        facts_(function, cfg_),
+        order_(function),
+        facts_(function, order_),
         uses_(function.nodeCount()) {}
 
   void run() {
     classifyUses();
-    for (const RegionId region : cfg_.order()) {
+    for (const RegionId region : order_.order()) {
       facts_.enter(region);
       for (const NodeId id : function_.chain(region)) visit(id);
       facts_.leave(region);
@@ -44,8 +45,8 @@ class Elider {
   };
   struct Uses {
     bool needsObject = false;      // More than a null test uses it.
-    NodeId isNull = NodeId::None;  // For a barrier that became a null test.
     bool floats = false;           // A pure node may pass it on, at a place that is not known.
+    NodeId isNull = NodeId::None;  // For a barrier that became a null test.
   };
 
   bool isNull(NodeId id) const { return function_[id].isConstant(0); }
@@ -53,16 +54,15 @@ class Elider {
   void classifyUses() {
     for (const NodeId id : function_.nodeIds()) {
       const Node& node = function_[id];
-      if (node.op == Op::Forward) continue;
-      if (node.op == Op::Cmp && isNull(node.in[1])) {
-        nullTests_.push_back(id);
-        continue;
-      }
-      const bool passesOn = !isPinned(node.op) && node.op != Op::Cmp;
-      for (const NodeId input : function_.inputs(id)) {
-        uses_[input].needsObject = true;
+      const bool compares = node.op == Op::Cmp;
+      const bool testsForNull = isNull(choose(compares, node.in[1], NodeId::None));
+      nullTests_.pushIf(testsForNull, id);
+      const bool needsObject = allOf(node.op != Op::Forward, !testsForNull);
+      const bool passesOn = allOf(needsObject, !isPinned(node.op), !compares);
+      function_.forEachPaddedInput(id, [&](NodeId input) {
+        uses_[input].needsObject |= needsObject;
         uses_[input].floats |= passesOn;
-      }
+      });
     }
   }
 
@@ -87,9 +87,11 @@ class Elider {
   }
 
   void visit(NodeId id) {
-    for (NodeId& input : function_.inputs(id)) input = function_.resolve(input);
+    function_.forEachPaddedInput(id, [this](NodeId& input) { input = function_.resolve(input); });
     const Node& node = function_[id];
     if (node.op == Op::Barrier) return visitBarrier(id);
+    if (facts_.empty() && supersedable_.empty() && node.op != Op::Init && node.op != Op::InitArray)
+      return;
     if (isCheck(node.op) || node.isChecked() || isTerminator(node.op) || isCall(node.op) ||
         node.op == Op::GcCall) {
       supersedable_.clear();
@@ -201,10 +203,10 @@ class Elider {
   Function& function_;
   Remarks* remarks_;
   Builder builder_;
-  Cfg cfg_;
+  RegionOrder order_;
   ForwardFacts<Fact> facts_;
   IdVector<NodeId, Uses> uses_;
-  std::vector<NodeId> nullTests_;
+  PlainVector<NodeId> nullTests_;
   llvm::SmallVector<NodeId, 16> supersedable_;  // With no trap, call or branch since.
 };
 

@@ -4,6 +4,7 @@
 
 #include "ir/analysis/frequencies.h"
 #include "ir/analysis/schedule.h"
+#include "ir/edit/sites.h"
 #include "ir/graph/access.h"
 #include "ir/graph/range_access.h"
 #include "passes/barriers/object_size.h"
@@ -15,29 +16,34 @@ namespace {
 class BarrierInserter {
  public:
   BarrierInserter(const Module& module, Function& function)
-      : module_(module), model_(module.model()), function_(function), builder_(function) {}
+      : module_(module), model_(module.model()), function_(function), builder_(function) {
+    for (const Barrier& barrier : model_.barriers) sites_ |= bitOf(barrier.site);
+  }
 
   void run() {
     if (has(BarrierSite::RefComparison)) guardComparisons();
-    for (const NodeId id : function_.nodeIds()) {
-      if (isAccess(function_[id].op)) guardAccess(id);
-      if (isChunk(function_[id].op)) guardChunk(id);
-    }
+    const auto isGuarded = [](const Node& node) {
+      return anyOf(isAccess(node.op), isChunk(node.op));
+    };
+    for (const NodeId id : findNodes(function_, isGuarded))
+      isChunk(function_[id].op) ? guardChunk(id) : guardAccess(id);
   }
 
  private:
-  bool has(BarrierSite site) const {
-    return llvm::any_of(model_.barriers, [site](const Barrier& b) { return b.site == site; });
-  }
+  static unsigned bitOf(BarrierSite site) { return 1U << static_cast<unsigned>(site); }
+  bool has(BarrierSite site) const { return (sites_ & bitOf(site)) != 0; }
 
   /// Emits the barriers of a site, and returns what they make of the first argument.
-  NodeId apply(BarrierSite site, llvm::SmallVector<NodeId, 5> arguments) {
+  NodeId apply(BarrierSite site, llvm::ArrayRef<NodeId> arguments) {
+    NodeId first = arguments[0];
+    if (!has(site)) return first;
     for (size_t i = 0; i < model_.barriers.size(); ++i) {
       const Barrier& barrier = model_.barriers[i];
       if (barrier.site != site) continue;
       const Type type = model_.bodies[barrier.body].resultType();
       const Guard guard = barrier.mask == 0 ? Guard::None : Guard::Flag;
-      llvm::SmallVector<NodeId, 5> inputs = arguments;
+      llvm::SmallVector<NodeId, 5> inputs(arguments);
+      inputs[0] = first;
       if (barrier.elisions.coversObject && isFieldAccess_)
         inputs[1] = builder_.constant(Type::I64, 0);
       const NodeId id = builder_.emit({.op = Op::Barrier,
@@ -45,9 +51,9 @@ class BarrierInserter {
                                        .variant = static_cast<uint8_t>(guard),
                                        .immediate = static_cast<int64_t>(i)},
                                       inputs);
-      if (type != Type::Void) arguments[0] = id;
+      if (type != Type::Void) first = id;
     }
-    return arguments[0];
+    return first;
   }
 
   void guardAccess(NodeId id) {
@@ -159,6 +165,7 @@ class BarrierInserter {
   const GcModel& model_;
   Function& function_;
   Builder builder_;
+  unsigned sites_ = 0;
   bool isFieldAccess_ = false;
 };
 

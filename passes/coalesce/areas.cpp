@@ -63,7 +63,7 @@ class AreaFinder {
     bool followsGuard = false;
     bool leadsToGuard = false;
 
-    bool isCandidate() const { return followsGuard && leadsToGuard; }
+    bool isCandidate() const { return allOf(followsGuard, leadsToGuard); }
   };
 
   void classify() {
@@ -102,16 +102,16 @@ class AreaFinder {
   }
 
   void flood(bool Facts::* reached, Edges edges) {
-    llvm::SmallVector<RegionId, 32> pending;
+    PlainVector<RegionId> pending;
     for (const RegionId region : cfg_.order()) {
       facts_[region].*reached = facts_[region].guardCount != 0;
-      if (facts_[region].*reached) pending.push_back(region);
+      pending.pushIf(facts_[region].*reached, region);
     }
     while (!pending.empty()) {
-      for (const Edge edge : function_[pending.pop_back_val()].*edges) {
+      for (const Edge edge : function_[pending.pop()].*edges) {
         Facts& facts = facts_[edge.region];
-        if (!facts.isExcluded && !std::exchange(facts.*reached, true))
-          pending.push_back(edge.region);
+        pending.pushIf(allOf(!facts.isExcluded, !(facts.*reached)), edge.region);
+        facts.*reached |= !facts.isExcluded;
       }
     }
   }
@@ -156,12 +156,11 @@ class AreaFinder {
       area.regions.push_back(region);
       area.hasNest |= loops_.height(loops_.loopOf(region)) > 1;
       for (const Edge edge : function_[region].predecessors) {
-        if (!facts_[edge.region].isCandidate()) area.entries.push_back(edge);
+        area.entries.pushIf(!facts_[edge.region].isCandidate(), edge);
         area.hasCycle |= facts_[edge.region].isCandidate() && cfg_.isBackEdge(edge.region, region);
       }
       for (const NodeId id : function_.chain(region)) {
-        if (guards_.maskOf(id) == 0) continue;
-        area.guards.push_back(id);
+        area.guards.pushIf(guards_.maskOf(id) != 0, id);
         area.mask |= guards_.maskOf(id);
       }
     }

@@ -9,9 +9,9 @@ namespace weir {
 
 /// Connected regions with no safepoint in them, so that the state on entry holds throughout.
 struct Area {
-  std::vector<RegionId> regions;  // In reverse postorder.
-  std::vector<Edge> entries;      // Each as its source and the position of the successor there.
-  std::vector<NodeId> guards;
+  PlainVector<RegionId, 64> regions;  // In reverse postorder.
+  PlainVector<Edge, 32> entries;      // Each as its source and the position of the successor there.
+  PlainVector<NodeId, 32> guards;
   StateMask mask = 0;
   bool hasCycle = false;
   bool hasNest = false;  // Part of it lies in a loop around another loop.

@@ -8,7 +8,7 @@
 
 #include <llvm/ADT/DenseSet.h>
 
-#include "ir/analysis/cfg.h"
+#include "ir/analysis/region_order.h"
 #include "ir/graph/builder.h"
 #include "ir/graph/gc_model.h"
 
@@ -32,8 +32,8 @@ class Batcher {
            function_[node.control].version == Version::Marking;
   }
 
-  void run(const Cfg& cfg) {
-    for (const RegionId region : cfg.order()) {
+  void run(const RegionOrder& regions) {
+    for (const RegionId region : regions.order()) {
       if (function_[region].version != Version::Marking) continue;
       enter(region);
       for (const NodeId id : function_.chain(region)) visit(id);
@@ -175,7 +175,7 @@ void batchBarriers(const Module& module, Function& function) {
     Batcher batcher(module, function, barrier);
     bool any = false;
     for (const NodeId id : function.nodeIds()) any |= batcher.isBatched(function[id]);
-    if (any) batcher.run(Cfg(function));
+    if (any) batcher.run(RegionOrder(function));
   }
 }
 

@@ -14,6 +14,7 @@
 #include "ir/analysis/frequencies.h"
 #include "ir/edit/inliner.h"
 #include "ir/edit/ssa_repair.h"
+#include "ir/edit/unshare.h"
 #include "passes/barriers/element_index.h"
 #include "passes/coalesce/areas.h"
 #include "passes/coalesce/explain_areas.h"
@@ -110,14 +111,11 @@ std::optional<Plan> planVersions(const GcModel& model, const Schedule& schedule,
 // Back ends repeat a comparison at each branch. If branches shared one, versions would need a phi
 // for it.
 void unshareConditions(Function& function) {
-  IdVector<NodeId, uint8_t> isUsed(function.nodeCount());
+  Unsharer unsharer(function);
   for (const RegionId region : function.regionIds()) {
     const NodeId branch = function[region].last;
-    if (function[branch].op != Op::Branch) continue;
-    const NodeId condition = function[branch].in[0];
-    if (function[condition].op != Op::Cmp || std::exchange(isUsed[condition], 1) == 0) continue;
-    const NodeId copy = function.addNode(Node(function[condition]));
-    function[branch].in[0] = copy;
+    if (function[branch].op == Op::Branch && function[function[branch].in[0]].op == Op::Cmp)
+      unsharer.unshare(branch, 0);
   }
 }
 

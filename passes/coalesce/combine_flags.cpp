@@ -9,15 +9,14 @@ void combineFlags(const Module& module, Function& function) {
   bool readsByHand = false;
   for (const NodeId id : function.nodeIds()) {
     Node& node = function[id];
-    if (node.op == Op::Barrier && node.guard() == Guard::Flag) {
-      node.variant = static_cast<uint8_t>(Guard::State);
-    }
-    readsByHand |= node.op == Op::GcFlag || node.op == Op::GcState;
+    const bool hasFlag = allOf(node.op == Op::Barrier, node.guard() == Guard::Flag);
+    node.variant = static_cast<uint8_t>(hasFlag ? Guard::State : node.guard());
+    readsByHand |= anyOf(node.op == Op::GcFlag, node.op == Op::GcState);
   }
   if (!readsByHand) return;
 
   Builder builder(function);
-  walkWithCurrentState(module, function, Cfg(function), [&](NodeId id, NodeId current) {
+  walkWithCurrentState(module, function, [&](NodeId id, NodeId current) {
     if (function[id].op == Op::GcState) {
       if (current == NodeId::None) return id;
       function.replace(id, current);

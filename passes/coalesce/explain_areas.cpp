@@ -36,7 +36,7 @@ Ending endingIn(const Module& module, const Function& function, RegionId region)
 void explainVersioning(const Module& module, const Function& function, const Area& area,
                        Remarks& remarks) {
   const uint32_t test =
-      remarks.addTest(function, function[function[area.regions.front()].first].line, area.mask);
+      remarks.addTest(function, function[function[area.regions[0]].first].line, area.mask);
   for (const NodeId guard : area.guards) remarks.merged(function, guard, test);
   if (!remarks.wantsEntries()) return;
   const llvm::DenseSet<RegionId> inside(area.regions.begin(), area.regions.end());

@@ -1,5 +1,6 @@
 #include "passes/coalesce/guards.h"
 
+#include "ir/edit/sites.h"
 #include "ir/graph/builder.h"
 #include "passes/coalesce/state_reads.h"
 
@@ -7,17 +8,16 @@ namespace weir {
 
 Guards::Guards(const Module& module, Function& function) : masks_(function.nodeCount()) {
   bool readsByHand = false;
-  for (const NodeId id : function.nodeIds()) {
-    const Node& node = function[id];
-    if (node.op == Op::Barrier && node.guard() == Guard::State) {
-      add(id, module.model().barrierOf(node).mask);
-    }
+  const auto isGuarded = [&](const Node& node) {
     readsByHand |= node.op == Op::GcState;
-  }
+    return allOf(node.op == Op::Barrier, node.guard() == Guard::State);
+  };
+  for (const NodeId id : findNodes(function, isGuarded))
+    add(id, module.model().barrierOf(function[id]).mask);
   if (!readsByHand) return;
 
   Builder builder(function);
-  walkWithCurrentState(module, function, Cfg(function), [&](NodeId id, NodeId current) {
+  walkWithCurrentState(module, function, [&](NodeId id, NodeId current) {
     if (function[id].op == Op::GcState) return id;
     if (function[id].op != Op::Branch) return current;
     // A state read before the last safepoint keeps its old value, which no new test can tell.

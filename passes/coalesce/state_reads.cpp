@@ -4,11 +4,12 @@
 
 namespace weir {
 
-void walkWithCurrentState(const Module& module, Function& function, const Cfg& cfg,
+void walkWithCurrentState(const Module& module, Function& function,
                           llvm::function_ref<NodeId(NodeId, NodeId)> visit) {
   // A back edge is still None when its header is reached, which is right: every loop polls.
   IdVector<RegionId, NodeId> atEnd(function.regionCount());
-  for (const RegionId region : cfg.order()) {
+  const RegionOrder regions(function);
+  for (const RegionId region : regions.order()) {
     const auto& predecessors = function[region].predecessors;
     NodeId current = predecessors.empty() ? NodeId::None : atEnd[predecessors[0].region];
     for (const Edge edge : predecessors) {

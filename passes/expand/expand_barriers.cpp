@@ -88,7 +88,7 @@ bool expandPair(const GcModel& model, Builder& builder, NodeId site) {
 
 void expandBarriers(const GcModel& model, Function& function) {
   Builder builder(function);
-  const std::vector<NodeId> sites =
+  const PlainVector<NodeId> sites =
       findSitesBackwards(function, [](const Node& node) { return node.op == Op::Barrier; });
   // Those that split no region go first to last, so that each folds with the result before it.
   for (const NodeId site : llvm::reverse(sites)) {

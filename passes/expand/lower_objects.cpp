@@ -5,6 +5,7 @@
 #include "ir/edit/inliner.h"
 #include "ir/edit/sites.h"
 #include "ir/graph/access.h"
+#include "ir/graph/op_set.h"
 #include "passes/barriers/element_index.h"
 #include "passes/expand/lower_initialisation.h"
 #include "passes/expand/merge_stores.h"
@@ -80,17 +81,17 @@ NodeId loadTag(uint64_t mask, Builder& builder, NodeId object) {
                        builder.binary(Op::And, low, static_cast<int64_t>(mask)));
 }
 
-bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
+constexpr bool isInitialisation(Op op) { return op == Op::Init || op == Op::InitArray; }
+
+constexpr OpSet kLowered = OpSet::where(
+    [](Op op) { return isAccess(op) || isChunk(op) || readsHeader(op) || isInitialisation(op); });
 
 }  // namespace
 
 void lowerObjects(const Module& module, Function& function) {
   Builder builder(function);
-  const auto needsLowering = [](const Node& node) {
-    return isAccess(node.op) || isChunk(node.op) || readsHeader(node.op) ||
-           isInitialisation(node.op);
-  };
-  const std::vector<NodeId> sites = findSitesBackwards(function, needsLowering);
+  const PlainVector<NodeId> sites =
+      findSitesBackwards(function, [](const Node& node) { return kLowered.contains(node.op); });
   const EarlierIndexes earlier(function, sites);
   // Copies in versions are not value-numbered, and widenIndex may build one of them again.
   for (const NodeId id : sites) {

@@ -4,7 +4,9 @@
 
 #include "ir/analysis/verifier.h"
 #include "ir/edit/inliner.h"
+#include "ir/edit/unshare.h"
 #include "ir/graph/gc_model.h"
+#include "ir/graph/op_set.h"
 #include "passes/expand/lower_arithmetic.h"
 #include "passes/expand/lower_switch.h"
 
@@ -38,28 +40,32 @@ void lowerException(const GcModel& model, Builder& builder, NodeId id) {
   function.replace(id, exception);
 }
 
-bool namesSymbol(Op op) {
-  return op == Op::FunctionAddress || op == Op::SymbolAddress || op == Op::LoadConstant;
-}
+constexpr OpSet kSymbols{Op::FunctionAddress, Op::SymbolAddress, Op::LoadConstant};
 
 // To make one again costs no more than to reload it, so none is kept in a register for a later use.
 void unshareSymbols(Function& function) {
-  IdVector<NodeId, uint8_t> isUsed(function.nodeCount());
+  Unsharer unsharer(function);
   for (const NodeId id : function.nodeIds()) {
-    for (size_t i = 0; i < function[id].inputCount; ++i) {
-      const NodeId input = function.inputs(id)[i];
-      if (!namesSymbol(function[input].op) || std::exchange(isUsed[input], 1) == 0) continue;
-      const NodeId copy = function.addNode(Node(function[input]));
-      function.inputs(id)[i] = copy;
+    bool usesSymbol = false;
+    function.forEachPaddedInput(
+        id, [&](NodeId input) { usesSymbol |= kSymbols.contains(function[input].op); });
+    for (size_t i = 0; usesSymbol && i < function[id].inputCount; ++i) {
+      if (kSymbols.contains(function[function.inputs(id)[i]].op)) unsharer.unshare(id, i);
     }
   }
 }
+
+constexpr OpSet kLowered = OpSet::where([](Op op) {
+  return isGlobalAccess(op) || op == Op::Throw || op == Op::Caught || op == Op::GcFlag ||
+         op == Op::Switch || isComposite({.op = op, .type = Type::I32});
+});
 
 }  // namespace
 
 void lowerOperations(const Module& module, Function& function) {
   Builder builder(function);
   for (const NodeId id : function.nodeIds()) {
+    if (!kLowered.contains(function[id].op)) continue;
     switch (function[id].op) {
       case Op::LoadGlobal:
       case Op::StoreGlobal: lowerGlobalAccess(builder, id); break;

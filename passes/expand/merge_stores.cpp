@@ -52,6 +52,7 @@ class StoreMerger {
   }
 
   void flush(NodeId end) {
+    if (run_.size() == 1) return run_.clear();
     builder_.insertBefore(end);
     builder_.setLine(function_[run_.front()].line);
     std::ranges::sort(run_, {}, [this](NodeId store) { return startOf(store); });

@@ -21,11 +21,11 @@ constexpr float kSeldom = 0.05F;
 constexpr size_t kMostPolledCalls = 4;
 
 /// The loop that a region's `bounded` branch repeats: the inner one, if both its edges go back.
-RegionId boundedHeader(const Function& function, const Cfg& cfg, RegionId region) {
+RegionId boundedHeader(const Function& function, const RegionOrder& regions, RegionId region) {
   RegionId header = RegionId::None;
   if (!function[function[region].last].isBounded()) return header;
   for (const Edge edge : function[region].successors) {
-    if (cfg.isBackEdge(region, edge.region) && cfg.rank(edge.region) > cfg.rank(header))
+    if (regions.isBackEdge(region, edge.region) && regions.rank(edge.region) > regions.rank(header))
       header = edge.region;
   }
   return header;
@@ -39,7 +39,7 @@ void insertPolls(const Module& module, Function& function) {
   splitIntoChunks(module, function);
   Builder builder(function);
 
-  const Cfg cfg(function);
+  const RegionOrder regions(function);
   IdVector<RegionId, uint8_t> polls(function.regionCount());
   llvm::SmallVector<NodeId, 16> calls;
   float callFrequency = 0;
@@ -62,11 +62,11 @@ void insertPolls(const Module& module, Function& function) {
       pollBefore(function[Function::kEntry].first);
     }
   }
-  for (const RegionId region : cfg.order()) {
-    const RegionId bounded = boundedHeader(function, cfg, region);
+  for (const RegionId region : regions.order()) {
+    const RegionId bounded = boundedHeader(function, regions, region);
     for (uint32_t i = 0; i < function[region].successors.size(); ++i) {
       const RegionId header = function[region].successors[i].region;
-      if (!cfg.isBackEdge(region, header) || polls[region] != 0 || polls[header] != 0) continue;
+      if (!regions.isBackEdge(region, header) || polls[region] != 0 || polls[header] != 0) continue;
       if (header == bounded) continue;
       const bool isOnlyEdge = function[region].successors.size() == 1;
       const RegionId latch = isOnlyEdge ? region : function.splitEdge(region, i);

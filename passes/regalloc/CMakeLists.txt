@@ -6,6 +6,7 @@ weir_library(weir_regalloc
     live_ins.cpp
     liveness.cpp
     parallel_move.cpp
+    register_file.cpp
     resolve_edges.cpp
     shared_slots.cpp
     spills.cpp

@@ -21,27 +21,29 @@ Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers, 
       registers_(registers),
       liveness_(std::move(liveness)),
       slots_(function, liveness_),
-      file_(function.values.size()),
+      file_(function.values.size(), function.blocks.size()),
       parallel_(function.values.size(), slots_),
       values_(function.values.size()),
+      liveIn_(liveness_.emptySet()),
       states_(function.blocks.size()) {}
 
 Allocation Allocator::run() {
   findLoops();
   result_.firstMove.resize(function_.instructions.size() + 1);
   result_.moves.reserve(function_.instructions.size() / 2);
-  saved_.reserve(function_.blocks.size() * 8);
+  result_.roots.reserve(liveness_.references.size());
+  result_.safepoints.reserve(liveness_.safepointReferences.size());
   for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
     enterBlock(index);
     for (uint32_t at = block().instructions.first; at < block().instructions.end; ++at) {
       allocateInstruction(at);
     }
-    if (block().successors.size() != 0) states_[index].exit = file_.saveTo(saved_);
+    if (block().successors.size() != 0) states_[index].exit = file_.save();
   }
   result_.firstMove.back() = static_cast<uint32_t>(result_.moves.size());
   resolveEdges();
   placeSpills(function_, liveness_, slots_, result_,
-              [this](ValueId phi) { return values_[phi].chosen; });
+              [this](ValueId phi) { return values_[phi].onEntry; });
   return std::move(result_);
 }
 
@@ -52,16 +54,14 @@ void Allocator::allocateInstruction(uint32_t at) {
   const llvm::MutableArrayRef<Operand> operands = function_.operandsOf(instruction);
   const Liveness::OperandFacts* facts = liveness_.operands.data() + instruction.firstOperand;
 
-  const RegisterSet blocked = clearFixedRegisters(instruction);
-  RegisterSet locked = loadUses(instruction, blocked);
-  if (!blocked.empty()) moveFixedUses(instruction);
-
-  RegisterSet excluded = blocked;
-  for (Operand& operand : operands) {
-    if (operand.role != Role::Temporary || operand.isFixed) continue;
-    operand.reg = take(ValueId::None, locked);
-    locked.add(operand.reg);
-    excluded.add(operand.reg);
+  bool isConstrained = instruction.isCall;
+  for (const Operand& operand : operands)
+    isConstrained |= anyOf(operand.isFixed, operand.role == Role::Temporary);
+  RegisterSet excluded;
+  if (isConstrained) {
+    excluded = meetConstraints(instruction);
+  } else {
+    loadUses(instruction, {});
   }
   Register preferred = Register::None;
   for (size_t i = 0; i < operands.size(); ++i) {
@@ -84,6 +84,20 @@ void Allocator::allocateInstruction(uint32_t at) {
   }
   defineResults(instruction, excluded, preferred);
   if (instruction.isSafepoint) recordRoots();
+}
+
+/// Loads the uses and takes the temporaries. Returns the registers that no result may have.
+RegisterSet Allocator::meetConstraints(const Instruction& instruction) {
+  RegisterSet excluded = clearFixedRegisters(instruction);
+  RegisterSet locked = loadUses(instruction, excluded);
+  if (!excluded.empty()) moveFixedUses(instruction);
+  for (Operand& operand : function_.operandsOf(instruction)) {
+    if (operand.role != Role::Temporary || operand.isFixed) continue;
+    operand.reg = take(ValueId::None, locked);
+    locked.add(operand.reg);
+    excluded.add(operand.reg);
+  }
+  return excluded;
 }
 
 /// Empties the registers that the instruction names or destroys, and returns them.
@@ -199,7 +213,7 @@ void Allocator::recordRoots() {
   const auto& all = liveness_.safepointReferences;
   const Span references = all[all.size() - 1 - result_.safepoints.size()];
   const auto first = static_cast<uint32_t>(result_.roots.size());
-  for (const ValueId value : references.of(liveness_.lists)) {
+  for (const ValueId value : references.of(liveness_.references)) {
     const Register reg = file_.registerOf(value);
     result_.roots.push_back({value, reg, reg == Register::None || file_.isAtHome(reg)});
   }

@@ -27,19 +27,20 @@ class Allocator {
     bool isInnermost = true;
   };
   struct BlockStates {
-    Span entry;  // Saved only if its edges may need moves.
-    Span exit;
+    RegisterFile::Snapshot entry;  // Saved only if its edges may need moves.
+    RegisterFile::Snapshot exit;
     uint32_t copiedFrom = kNever;  // A predecessor whose registers it took unchanged.
   };
   struct ValueState {
-    uint32_t liveInto = kNever;  // The last block that marked it as live on entry.
     uint32_t previousUse = 0;
     bool arrivesAtHome = false;  // For a phi: its slot already has its value on the hottest edge.
-    Register chosen = Register::None;  // For a phi: its register, or the one an argument proposed.
+    Register chosen = Register::None;   // For a phi: its register, or the one an argument proposed.
+    Register onEntry = Register::None;  // For a phi: its register as its block starts.
   };
 
   // allocate_registers.cpp: instructions, and the choice of registers.
   void allocateInstruction(uint32_t at);
+  RegisterSet meetConstraints(const Instruction& instruction);
   RegisterSet clearFixedRegisters(const Instruction& instruction);
   void relocate(Register from, RegisterSet blocked);
   RegisterSet loadUses(const Instruction& instruction, RegisterSet locked);
@@ -59,7 +60,11 @@ class Allocator {
   // enter_block.cpp: the registers on entry to a block.
   void findLoops();
   void enterBlock(uint32_t index);
-  void markLiveIns(uint32_t index);
+  void markLiveIns(uint32_t index) {
+    liveIn_.replace(liveness_.liveInto(std::exchange(marked_, index)), liveness_.liveInto(index));
+  }
+  bool isLiveIn(ValueId value) const { return liveIn_.contains(liveness_.values[value].bit); }
+  void releaseDeadValues();
   void reconcileHomes(backend::Predecessor primary);
   int makeRoomForLoop(RegisterClass kind);
   void placePhis();
@@ -67,10 +72,10 @@ class Allocator {
 
   // resolve_edges.cpp
   void resolveEdges();
-  void resolveEdge(backend::Predecessor edge, uint32_t target);
+  void resolveEdge(backend::Predecessor edge, uint32_t target, RegisterSet phiRegisters);
 
   bool needsEdgeMoves(const Block& block) const {
-    return block.predecessors.size() > 1 || block.phis.size() != 0;
+    return anyOf(block.predecessors.size() > 1, block.phis.size() != 0);
   }
   const Block& block() const { return function_.blocks[blockIndex_]; }
 
@@ -82,9 +87,10 @@ class Allocator {
   RegisterFile file_;
   ParallelMove parallel_;
   IdVector<ValueId, ValueState> values_;
-  std::vector<RegisterFile::Held> saved_;
-  std::vector<BlockStates> states_;
-  std::vector<Loop> loops_;  // In the order of their headers.
+  ValueSet liveIn_;  // Into the block that was marked last.
+  uint32_t marked_ = 0;
+  PlainVector<BlockStates> states_;
+  PlainVector<Loop, 256> loops_;  // In the order of their headers.
   size_t loopsEntered_ = 0;
   llvm::SmallVector<const Loop*, 8> openLoops_;
   /// Where values were before the instruction's fixed registers were cleared.

@@ -40,10 +40,6 @@ void Allocator::findLoops() {
   while (!open.empty()) close();
 }
 
-void Allocator::markLiveIns(uint32_t index) {
-  for (const ValueId value : liveness_.liveInto(index)) values_[value].liveInto = index;
-}
-
 void Allocator::enterBlock(uint32_t index) {
   blockIndex_ = index;
   position_ = block().instructions.first;
@@ -60,7 +56,7 @@ void Allocator::enterBlock(uint32_t index) {
       *std::ranges::max_element(predecessors, {}, [&](backend::Predecessor edge) {
         return edge.block < index ? function_.edgeFrom(edge).frequency : -1;
       });
-  if (primary.block != index - 1) file_.restore(states_[primary.block].exit.of(saved_));
+  if (primary.block != index - 1) file_.restore(states_[primary.block].exit);
   markLiveIns(index);
 
   // A phi takes over its argument's register if nothing else needs the argument.
@@ -72,16 +68,7 @@ void Allocator::enterBlock(uint32_t index) {
         slots_.share(phi, value) && (reg == Register::None || file_.isAtHome(reg));
     if (reg != Register::None || values_[phi].arrivesAtHome) values_[phi].chosen = reg;
   }
-  for (const Register reg : file_.occupied()) {
-    const ValueId value = file_.holder(reg);
-    const Liveness::ValueFacts& facts = liveness_.values[value];
-    // At a merge the other edges would have to make a constant again, which only a loop repays.
-    const bool stays = facts.staysAtHome ? isUsedInLoop(value) ||
-                                               (predecessors.size() == 1 && facts.nextUse != kNever)
-                                         : values_[value].liveInto == index;
-    // The copy of a resident could outlast the next run of its definition.
-    if (!stays || facts.isResident) file_.release(reg);
-  }
+  releaseDeadValues();
   if (!needsEdgeMoves(block())) return;
 
   reconcileHomes(primary);
@@ -95,16 +82,36 @@ void Allocator::enterBlock(uint32_t index) {
     fetchLoopValues(spare);
   }
   if (!isHeader && block().phis.size() == 0) states_[index].copiedFrom = primary.block;
-  states_[index].entry = file_.saveTo(saved_);
+  states_[index].entry = file_.save();
+  for (const ValueId phi : block().phis.of(function_.phis))
+    values_[phi].onEntry = file_.registerOf(phi);
+}
+
+void Allocator::releaseDeadValues() {
+  RegisterSet notLive;
+  for (const Register reg : file_.occupied())
+    notLive = notLive | RegisterFile::onlyIf(!isLiveIn(file_.holder(reg)), reg);
+  for (const Register reg : notLive) {
+    const ValueId value = file_.holder(reg);
+    const Liveness::ValueFacts& facts = liveness_.values[value];
+    // The copy of a resident could outlast the next run of its definition. At a merge the other
+    // edges would have to make a constant again, which only a loop repays.
+    const bool stays =
+        facts.staysAtHome && !facts.isResident &&
+        (isUsedInLoop(value) || (block().predecessors.size() == 1 && facts.nextUse != kNever));
+    if (!stays) file_.release(reg);
+  }
 }
 
 // Counting on a slot that a warm predecessor has not written would force a store on its edge.
 void Allocator::reconcileHomes(backend::Predecessor primary) {
+  if (file_.atHome().empty()) return;
   for (const backend::Predecessor edge : block().predecessors.of(function_.predecessors)) {
     if (edge.block >= blockIndex_ || edge.block == primary.block) continue;
-    for (const RegisterFile::Held& held : states_[edge.block].exit.of(saved_)) {
-      const Register reg = file_.registerOf(held.value);
-      if (!held.isAtHome && reg != Register::None) file_.forgetHome(reg);
+    const RegisterFile::Snapshot& exit = states_[edge.block].exit;
+    for (const Register there : exit.occupied - exit.atHome) {
+      const Register here = file_.registerOf(file_.holderIn(exit, there));
+      if (file_.isAtHome(here)) file_.forgetHome(here);
     }
   }
 }
@@ -116,14 +123,13 @@ int Allocator::makeRoomForLoop(RegisterClass kind) {
   const RegisterSet ofKind = RegisterSet::of(kind);
   int passingThrough = 0;
   int usedAcrossCalls = 0;
-  for (const auto list : {liveness_.liveInto(blockIndex_), block().phis.of(function_.phis)}) {
-    for (const ValueId value : list) {
-      if (liveness_.values[value].registerClass != kind || liveness_.values[value].isResident)
-        continue;
-      passingThrough += isUsedInLoop(value) ? 0 : 1;
-      usedAcrossCalls += isUsedInLoop(value) && crossesCalls(value) ? 1 : 0;
-    }
-  }
+  const auto count = [&](ValueId value) {
+    if (liveness_.values[value].registerClass != kind || liveness_.values[value].isResident) return;
+    passingThrough += isUsedInLoop(value) ? 0 : 1;
+    usedAcrossCalls += isUsedInLoop(value) && crossesCalls(value) ? 1 : 0;
+  };
+  liveness_.forEachLiveInto(blockIndex_, count);
+  llvm::for_each(block().phis.of(function_.phis), count);
   // One register is kept back for a constant, or for a result that cannot share with an operand.
   int room = (usable_ & ofKind).size() - (loop.pressure[kind] - passingThrough) - 1;
   const bool calls = loop.callFrequency >= block().frequency * kFrequentCalls;
@@ -198,8 +204,7 @@ void Allocator::fetchLoopValues(Pressure spare) {
       if (facts.isResident) continue;
       int& room = spare[facts.registerClass];
       // A live value is already counted in the loop's pressure, but a constant is not.
-      if (facts.staysAtHome ? calls || room < 0 : values_[operand.value].liveInto != blockIndex_)
-        continue;
+      if (facts.staysAtHome ? calls || room < 0 : !isLiveIn(operand.value)) continue;
       RegisterSet candidates = freeRegisters(facts.registerClass);
       if (calls) candidates = candidates & registers_.calleeSaved;
       if (candidates.empty() || (!calls && room < -1)) continue;

@@ -1,7 +1,7 @@
-// Live-in lists come from walking back from each use to the definition. That takes time in
-// proportion to the lists, however irreducible the control flow.
+// Live-in sets come from walking back from each use to the definition. That takes time in
+// proportion to the sets, however irreducible the control flow.
 //
-// The lists themselves can grow as values times blocks. Past a budget that is linear in the size of
+// The sets themselves can grow as values times blocks. Past a budget that is linear in the size of
 // the function, the values that are live through many blocks become residents, all but the most
 // used: they live in a slot of their own, and need no liveness. So many would have been spilled
 // anyway. A reference is never a resident, as each stack map must know whether it is live.
@@ -16,7 +16,7 @@ constexpr int64_t kFreeEntries = 1 << 20;
 constexpr int64_t kEntriesPerInstruction = 16;
 constexpr size_t kMostEdgesOfShortLife = 64;
 constexpr size_t kLongLivesKept = 16;
-constexpr size_t kBatch = 64;
+constexpr size_t kBatch = ValueSet::kWordBits;
 
 class LiveInFinder {
  public:
@@ -26,6 +26,7 @@ class LiveInFinder {
         values_(result.values),
         latestUses_(function.values.size()),
         uses_(1),
+        crossing_(result.crossing),
         words_(function.blocks.size()) {}
 
   IdVector<ValueId, uint32_t> run() {
@@ -36,7 +37,7 @@ class LiveInFinder {
       floodAll(INT64_MAX);
     }
     result_.spareReferences -= liveReferences_;
-    if (result_.spareReferences >= 0) writeLists();
+    if (result_.spareReferences >= 0) writeSets();
     return firstRealUses;
   }
 
@@ -52,7 +53,7 @@ class LiveInFinder {
   };
   struct Found {
     uint32_t block;
-    uint32_t firstValue;
+    uint32_t word;
     uint64_t live;
   };
 
@@ -66,12 +67,12 @@ class LiveInFinder {
       for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
         for (const Operand& operand : function_.operandsOf(instruction)) {
           Liveness::ValueFacts& value = values_[operand.value];
-          if (operand.role == Role::Def) value.block = index;
-          if (operand.isUse())
-            firstRealUses[operand.value] = std::min(firstRealUses[operand.value], index);
-          if (!operand.readsValue() || value.block == index || value.staysAtHome) continue;
+          value.block = choose(operand.role == Role::Def, index, value.block);
+          uint32_t& firstReal = firstRealUses[operand.value];
+          firstReal = std::min(firstReal, choose(operand.isUse(), index, kNever));
+          if (!allOf(operand.readsValue(), value.block != index, !value.staysAtHome)) continue;
           uint32_t& latest = latestUses_[operand.value];
-          if (latest == 0) crossing_.push_back(operand.value);
+          crossing_.pushIf(latest == 0, operand.value);
           uses_.push_back({index, std::exchange(latest, static_cast<uint32_t>(uses_.size()))});
         }
       }
@@ -88,7 +89,8 @@ class LiveInFinder {
   /// references are past their limit.
   bool floodAll(int64_t budget) {
     found_.clear();
-    found_.reserve(function_.blocks.size() * 4);
+    found_.reserve(function_.blocks.size() * std::min<size_t>((crossing_.size() / kBatch) + 1, 3) +
+                   1);
     liveReferences_ = 0;
     for (uint32_t first = 0; first < crossing_.size() && liveReferences_ <= result_.spareReferences;
          first += kBatch) {
@@ -108,19 +110,19 @@ class LiveInFinder {
   /// Returns the bits of the references.
   uint64_t flood(uint32_t first) {
     const llvm::ArrayRef<ValueId> batch =
-        llvm::ArrayRef(crossing_).drop_front(first).take_front(kBatch);
+        llvm::ArrayRef<ValueId>(crossing_).drop_front(first).take_front(kBatch);
     const auto reach = [&](uint32_t block, uint64_t bits) {
       Words& own = words_[block];
       bits &= ~(own.defined | own.live);
-      if (bits == 0) return;
-      if (own.live == 0) found_.push_back({block, first, 0});
+      found_.pushIf(allOf(bits != 0, own.live == 0), {block, first / ValueSet::kWordBits, 0});
+      pending_.pushIf(allOf(bits != 0, !own.isPending), block);
       own.live |= bits;
-      if (!std::exchange(own.isPending, true)) pending_.push_back(block);
+      own.isPending |= bits != 0;
     };
     uint64_t references = 0;
     for (size_t position = 0; position < batch.size(); ++position) {
       const uint64_t bit = uint64_t{1} << position;
-      if (function_.values[batch[position]].isReference()) references |= bit;
+      references |= static_cast<uint64_t>(values_[batch[position]].isReference) << position;
       words_[values_[batch[position]].block].defined |= bit;
       forEachUse(batch[position], [&](uint32_t block) { reach(block, bit); });
     }
@@ -128,8 +130,7 @@ class LiveInFinder {
     std::ranges::sort(pending_, {},
                       [this](uint32_t block) { return function_.blocks[block].rank; });
     while (!pending_.empty()) {
-      const uint32_t block = pending_.back();
-      pending_.pop_back();
+      const uint32_t block = pending_.pop();
       words_[block].isPending = false;
       for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
         reach(edge.block, words_[block].live);
@@ -150,9 +151,11 @@ class LiveInFinder {
     std::ranges::sort(longLived, std::greater<>());
     for (size_t i = kLongLivesKept; i < longLived.size(); ++i) {
       Liveness::ValueFacts& facts = values_[longLived[i].second];
-      result_.hasResidents = facts.isResident = facts.staysAtHome = facts.isUsed = true;
+      result_.hasResidents = facts.staysAtHome = facts.isResident = facts.isUsed = true;
     }
-    std::erase_if(crossing_, [this](ValueId value) { return values_[value].isResident; });
+    const auto residents =
+        std::ranges::remove_if(crossing_, [this](ValueId id) { return values_[id].isResident; });
+    crossing_.resize(crossing_.size() - residents.size());
   }
 
   bool hasShortLife(ValueId value, std::vector<ValueId>& visitors) {
@@ -171,33 +174,29 @@ class LiveInFinder {
     return true;
   }
 
-  void writeLists() {
-    for (const Found& each : found_)
-      result_.blocks[each.block].liveIn.end += std::popcount(each.live);
+  void writeSets() {
+    for (uint32_t bit = 0; bit < crossing_.size(); ++bit)
+      values_[crossing_[bit]].bit = static_cast<Bit>(bit);
+    for (const Found& each : found_) ++result_.blocks[each.block].liveIn.end;
     uint32_t total = 0;
     for (Liveness::BlockFacts& block : result_.blocks) {
       const uint32_t count = std::exchange(block.liveIn, {total, total}).end;
       total += count;
     }
-    result_.lists.reserve(total + (total / 4));
-    result_.lists.resize(total);
-    for (const Found& each : found_) {
-      uint32_t& end = result_.blocks[each.block].liveIn.end;
-      for (uint64_t rest = each.live; rest != 0; rest &= rest - 1) {
-        result_.lists[end++] = crossing_[each.firstValue + std::countr_zero(rest)];
-      }
-    }
+    result_.liveWords.resize(total);
+    for (const Found& each : found_)
+      result_.liveWords[result_.blocks[each.block].liveIn.end++] = {each.word, each.live};
   }
 
   const MachineFunction& function_;
   Liveness& result_;
   IdVector<ValueId, Liveness::ValueFacts>& values_;
   IdVector<ValueId, uint32_t> latestUses_;
-  std::vector<DistantUse> uses_;
-  std::vector<ValueId> crossing_;  // The values that are used outside their own block.
-  std::vector<Words> words_;
-  std::vector<Found> found_;
-  std::vector<uint32_t> pending_;
+  PlainVector<DistantUse> uses_;
+  decltype(Liveness::crossing)& crossing_;
+  PlainVector<Words> words_;
+  PlainVector<Found> found_;
+  PlainVector<uint32_t> pending_;
   int64_t liveReferences_ = 0;
 };
 

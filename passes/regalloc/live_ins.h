@@ -4,7 +4,7 @@
 
 namespace weir::regalloc {
 
-/// Fills in where each value is defined, which values are residents, and the live-in lists. Returns
+/// Fills in where each value is defined, which values are residents, and the live-in sets. Returns
 /// the first block that uses each value; being passed to a phi does not count.
 IdVector<ValueId, uint32_t> findLiveIns(const MachineFunction& function, Liveness& liveness);
 

@@ -14,68 +14,81 @@ class Analysis {
       : function_(function),
         result_(result),
         values_(result.values),
-        marks_(function.values.size()) {}
+        live_(result.emptySet()),
+        floats_(0),
+        references_(0) {}
 
   void run() {
-    for (const ValueId id : IdRange<ValueId>(1, values_.size())) {
-      values_[id].registerClass = function_.values[id].registerClass();
-      values_[id].staysAtHome = function_.values[id].isConstant();
+    for (const ValueId id : IdRange<ValueId>(0, values_.size())) {
+      const backend::Value& value = function_.values[id];
+      values_[id].bit = static_cast<Bit>(values_.size() + indexOf(id));
+      values_[id].registerClass = value.registerClass();
+      values_[id].staysAtHome = value.isConstant();
+      values_[id].isReference = value.isReference();
     }
     if (function_.blocks.size() > 1) firstRealUses_ = findLiveIns(function_, result_);
     if (result_.spareReferences < 0) return;
+    floats_ = result_.crossingWhere(
+        [this](ValueId id) { return values_[id].registerClass == RegisterClass::Float; });
+    references_ = result_.crossingWhere([this](ValueId id) { return values_[id].isReference; });
     for (auto block = static_cast<uint32_t>(function_.blocks.size()); block-- > 0;) scan(block);
   }
 
  private:
-  struct Member {
-    ValueId value;
-    double callsWhenAdded;
-  };
-
-  // References have a set of their own, so that a safepoint need not look at the other values.
-  llvm::SmallVectorImpl<Member>& setOf(ValueId value) {
-    return function_.values[value].isReference() ? references_ : others_;
+  /// Whether the value was dead. What stays at home is never live.
+  bool revive(ValueId id) {
+    const Liveness::ValueFacts& value = values_[id];
+    const bool isNew = allOf(!value.staysAtHome, !live_.contains(value.bit));
+    live_.insertIf(isNew, value.bit);
+    pressure_[value.registerClass] += static_cast<int>(isNew);
+    seenReferences_.pushIf(allOf(isNew, value.isReference), id);
+    if (calls_ != 0 && isNew) callsAfterLife_[id] = calls_;
+    return isNew;
   }
-
-  // These are sparse sets: marks_ holds each member's position, from 1.
-  bool insert(ValueId value) {
-    if (marks_[value] != 0) return false;
-    auto& set = setOf(value);
-    set.push_back({value, calls_});
-    marks_[value] = static_cast<uint32_t>(set.size());
-    ++pressure_[values_[value].registerClass];
-    return true;
+  /// Whether the value was live.
+  bool kill(ValueId id) {
+    const Liveness::ValueFacts& value = values_[id];
+    const bool wasLive = live_.contains(value.bit);
+    live_.erase(value.bit);
+    pressure_[value.registerClass] -= static_cast<int>(wasLive);
+    if (calls_ != 0 && wasLive) chargeCalls(id);
+    return wasLive;
   }
-  bool erase(ValueId value) {
-    const uint32_t position = marks_[value];
-    if (position == 0) return false;
-    auto& set = setOf(value);
-    marks_[set.back().value] = position;
-    leave(std::exchange(set[position - 1], set.back()));
-    set.pop_back();
-    --pressure_[values_[value].registerClass];
-    return true;
-  }
-  void leave(const Member& member) {
-    marks_[member.value] = 0;
-    values_[member.value].callFrequency += static_cast<float>(calls_ - member.callsWhenAdded);
+  void chargeCalls(ValueId id) {
+    values_[id].callFrequency += static_cast<float>(calls_ - std::exchange(callsAfterLife_[id], 0));
   }
 
   void scan(uint32_t index) {
     const Block& block = function_.blocks[index];
     for (const backend::Successor& edge : function_.successorsOf(block)) {
-      for (const ValueId value : result_.liveInto(edge.block)) insert(value);
+      for (const SetWord word : result_.liveInto(edge.block)) addLiveOut(word);
       hintAtPhis(edge);
     }
+    Pressure peak = pressure_;
+    scanArguments(index);
     for (uint32_t at = block.instructions.end; at-- > block.instructions.first;) {
-      scanInstruction(index, at);
+      scanInstruction(block, at);
+      peak.raiseTo(pressure_);
     }
-    for (auto* set : {&references_, &others_}) {
-      for (const Member& member : *set) leave(member);
-      set->clear();
-    }
+    for (const ValueId phi : block.phis.of(function_.phis)) kill(phi);
+    if (calls_ != 0) result_.forEachLiveInto(index, [this](ValueId id) { chargeCalls(id); });
+    live_.replace(result_.liveInto(index), {});
+    result_.blocks[index].pressure = peak;
     result_.blocks[index].callFrequency = static_cast<float>(std::exchange(calls_, 0));
     pressure_ = {};
+    liveOut_.clear();
+    seenReferences_.clear();
+  }
+
+  void addLiveOut(SetWord word) {
+    word.bits ^= live_.common(word);
+    live_.insert(word);
+    liveOut_.push_back(word);
+    pressure_[RegisterClass::General] += std::popcount(word.bits);
+    if (const uint64_t floats = floats_.common(word); floats != 0) {
+      pressure_[RegisterClass::General] -= std::popcount(floats);
+      pressure_[RegisterClass::Float] += std::popcount(floats);
+    }
   }
 
   void hintAtPhis(const backend::Successor& edge) {
@@ -97,63 +110,92 @@ class Analysis {
     value.hintRegister = reg;
   }
 
-  void scanInstruction(uint32_t blockIndex, uint32_t at) {
-    const Block& block = function_.blocks[blockIndex];
-    const Instruction& instruction = function_.instructions[at];
-    const uint32_t first = instruction.firstOperand;
-    const uint32_t end = first + instruction.operandCount;
-    result_.blocks[blockIndex].pressure.raiseTo(pressure_);
-    for (uint32_t i = first; i < end; ++i) {
-      const Operand& operand = function_.operands[i];
-      if (operand.role == Role::Def) result_.operands[i].dies = !erase(operand.value);
-    }
-    if (instruction.isCall && !block.isCold) calls_ += block.frequency;
-    if (instruction.isSafepoint) recordReferences();
-    for (uint32_t i = end; i-- > first;) {
-      const Operand& operand = function_.operands[i];
-      if (!operand.readsValue()) continue;
-      Liveness::ValueFacts& value = values_[operand.value];
-      // Edges make or load what stays at home, so those need no register beforehand.
-      if (value.staysAtHome && operand.role == Role::Argument) continue;
-      const uint32_t needed = operand.role == Role::Argument
-                                  ? std::min(value.nextUse, whenPhiIsNeeded(blockIndex, i, at))
-                                  : at;
-      result_.operands[i] = {std::exchange(value.nextUse, needed),
-                             !value.staysAtHome && insert(operand.value)};
-      value.isUsed = true;
-      if (operand.isFixed) hint(operand.value, block.frequency, ValueId::None, operand.reg);
-    }
-    result_.blocks[blockIndex].pressure.raiseTo(pressure_);
-  }
-
   /// An argument is needed no sooner than its phi, so a value that only passes through merges
   /// counts as far away.
-  uint32_t whenPhiIsNeeded(uint32_t blockIndex, uint32_t operand, uint32_t at) const {
-    const llvm::ArrayRef<backend::Successor> edges =
-        function_.successorsOf(function_.blocks[blockIndex]);
-    const backend::Successor& edge = *std::prev(
-        std::ranges::upper_bound(edges, operand, {}, &backend::Successor::firstArgument));
-    const ValueId phi =
-        function_.phis[function_.blocks[edge.block].phis.first + operand - edge.firstArgument];
-    if (edge.block > blockIndex) return values_[phi].nextUse;
-    return firstRealUses_[phi] <= blockIndex ? at : kNever;
+  void scanArguments(uint32_t index) {
+    const Block& block = function_.blocks[index];
+    for (const backend::Successor& edge : llvm::reverse(function_.successorsOf(block))) {
+      const llvm::ArrayRef<ValueId> phis = function_.blocks[edge.block].phis.of(function_.phis);
+      for (size_t i = phis.size(); i-- > 0;) {
+        const Liveness::ValueFacts& value =
+            values_[function_.operands[edge.firstArgument + i].value];
+        // Edges make or load what stays at home, so those need no register beforehand.
+        if (value.staysAtHome) continue;
+        const uint32_t roundLoop =
+            choose(firstRealUses_[phis[i]] <= index, block.instructions.end - 1, kNever);
+        const uint32_t needed = choose(edge.block > index, values_[phis[i]].nextUse, roundLoop);
+        noteUse(edge.firstArgument + i, std::min(value.nextUse, needed));
+      }
+    }
   }
 
+  void scanInstruction(const Block& block, uint32_t at) {
+    const Instruction& instruction = function_.instructions[at];
+    const size_t first = instruction.firstOperand;
+    const size_t end = first + instruction.operandCount;
+    const auto define = [this](size_t i) {
+      result_.operands[i].dies = !kill(function_.operands[i].value);
+    };
+    // Only these look at what is live between the uses and the results.
+    const bool definesFirst = anyOf(instruction.isCall, instruction.isSafepoint);
+    if (definesFirst) {
+      for (size_t i = first; i < end; ++i) {
+        if (function_.operands[i].role == Role::Def) define(i);
+      }
+      if (instruction.isCall && !block.isCold) passCall(block.frequency);
+      if (instruction.isSafepoint) recordReferences();
+    }
+    for (size_t i = end; i-- > first;) {
+      const Operand& operand = function_.operands[i];
+      if (operand.isUse()) {
+        noteUse(i, at);
+        if (operand.isFixed) hint(operand.value, block.frequency, ValueId::None, operand.reg);
+      } else if (operand.role == Role::Def && !definesFirst) {
+        define(i);
+      }
+    }
+  }
+
+  void noteUse(size_t operand, uint32_t position) {
+    const ValueId id = function_.operands[operand].value;
+    result_.operands[operand].nextUse = std::exchange(values_[id].nextUse, position);
+    result_.operands[operand].dies = revive(id);
+    values_[id].isUsed = true;
+  }
+
+  void passCall(float frequency) {
+    callsAfterLife_.resize(values_.size());
+    calls_ += frequency;
+  }
+
+  // Each reference is listed once in a block, and dropped once, so a safepoint costs its own map.
   void recordReferences() {
-    result_.spareReferences -= static_cast<int64_t>(references_.size());
     if (result_.spareReferences < 0) return;
-    const auto first = static_cast<uint32_t>(result_.lists.size());
-    for (const Member& member : references_) result_.lists.push_back(member.value);
-    result_.safepointReferences.push_back({first, static_cast<uint32_t>(result_.lists.size())});
+    for (const SetWord word : liveOut_) {
+      result_.forEachIn({word.index, references_.common(word)},
+                        [this](ValueId id) { seenReferences_.push_back(id); });
+    }
+    liveOut_.clear();
+    const auto first = static_cast<uint32_t>(result_.references.size());
+    for (const ValueId id : seenReferences_)
+      result_.references.pushIf(live_.contains(values_[id].bit), id);
+    const Span found{first, static_cast<uint32_t>(result_.references.size())};
+    result_.safepointReferences.push_back(found);
+    result_.spareReferences -= found.size();
+    seenReferences_.clear();
+    seenReferences_.append(found.of(result_.references));
   }
 
   const MachineFunction& function_;
   Liveness& result_;
   IdVector<ValueId, Liveness::ValueFacts>& values_;
-  IdVector<ValueId, uint32_t> marks_;
   IdVector<ValueId, uint32_t> firstRealUses_;
-  llvm::SmallVector<Member, 32> references_;
-  llvm::SmallVector<Member, 32> others_;
+  ValueSet live_;
+  ValueSet floats_;
+  ValueSet references_;
+  PlainVector<SetWord, 128> liveOut_;  // Until its references are in the next list.
+  PlainVector<ValueId, 256> seenReferences_;
+  IdVector<ValueId, double> callsAfterLife_;  // Those of calls_ that come after its last use.
   double calls_ = 0;  // The frequency of those that the scan of this block has passed.
   Pressure pressure_;
 };

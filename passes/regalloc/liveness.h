@@ -1,9 +1,11 @@
 #pragma once
 
 #include <array>
-#include <vector>
+#include <bit>
 
 #include "backend/allocation.h"
+#include "ir/branchless.h"
+#include "passes/regalloc/value_set.h"
 
 namespace weir::regalloc {
 
@@ -48,7 +50,8 @@ struct Liveness {
   explicit Liveness(const MachineFunction& function);
 
   struct ValueFacts {
-    uint32_t block = 0;         // Of its definition.
+    uint32_t block = 0;  // Of its definition.
+    Bit bit{};
     uint32_t nextUse = kNever;  // Starts as the first use; the allocator advances it.
     float callFrequency = 0;    // Of the calls that it is live across.
     float hintFrequency = 0;
@@ -58,8 +61,9 @@ struct Liveness {
     RegisterClass registerClass = RegisterClass::General;
     bool staysAtHome = false;  // A constant or a resident: a register only ever has a copy.
     /// Stored where it is defined, and loaded in each block that uses it. See live_ins.cpp.
-    bool isResident = false;
-    bool isUsed = false;
+    bool isResident : 1 = false;
+    bool isReference : 1 = false;
+    bool isUsed : 1 = false;
   };
   struct OperandFacts {
     uint32_t nextUse = kNever;
@@ -71,13 +75,41 @@ struct Liveness {
     float callFrequency = 0;
   };
 
-  llvm::ArrayRef<ValueId> liveInto(uint32_t block) const { return blocks[block].liveIn.of(lists); }
+  ValueSet emptySet() const { return ValueSet(size_t{values.size()} * 2); }
+  /// The values for which `isMember` holds, of those that are live into some block.
+  template <typename Predicate>
+  ValueSet crossingWhere(Predicate isMember) const {
+    ValueSet set(crossing.size());
+    for (const ValueId value : crossing) set.insertIf(isMember(value), values[value].bit);
+    return set;
+  }
+
+  llvm::ArrayRef<SetWord> liveInto(uint32_t block) const {
+    return blocks[block].liveIn.of(liveWords);
+  }
+  template <typename Visit>
+  void forEachIn(SetWord word, Visit visit) const {
+    const ValueId* const first = crossing.data() + (size_t{word.index} * ValueSet::kWordBits);
+    for (uint64_t rest = word.bits; rest != 0; rest &= rest - 1)
+      visit(first[std::countr_zero(rest)]);
+  }
+  template <typename Visit>
+  void forEachLiveInto(uint32_t block, Visit visit) const {
+    for (const SetWord word : liveInto(block)) forEachIn(word, visit);
+  }
+  template <typename Visit>
+  void forEachLiveInto(uint32_t block, const ValueSet& among, Visit visit) const {
+    for (const SetWord word : liveInto(block)) forEachIn({word.index, among.common(word)}, visit);
+  }
 
   IdVector<ValueId, ValueFacts> values;
-  std::vector<OperandFacts> operands;
-  std::vector<BlockFacts> blocks;
-  std::vector<Span> safepointReferences;  // Live across each safepoint, from the last to the first.
-  std::vector<ValueId> lists;
+  PlainVector<OperandFacts> operands;
+  PlainVector<BlockFacts> blocks;
+  PlainVector<ValueId, 256> crossing;  // The values that are used outside their own block, by bit.
+  PlainVector<SetWord, 512> liveWords;
+  /// Live across each safepoint, from the last to the first.
+  PlainVector<Span, 128> safepointReferences;
+  PlainVector<ValueId, 256> references;
   /// What is left of the limit on references. If it is negative, the analysis has stopped short.
   int64_t spareReferences;
   bool hasResidents = false;

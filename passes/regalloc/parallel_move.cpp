@@ -2,9 +2,9 @@
 
 namespace weir::regalloc {
 
-void ParallelMove::flush(std::vector<Move>& out, Register scratch) {
+void ParallelMove::flush(PlainVector<Move>& out, Register scratch) {
   if (pending_.size() <= 1) {
-    if (!pending_.empty()) out.push_back(pending_.pop_back_val());
+    if (!pending_.empty()) out.push_back(pending_.pop());
     return;
   }
   traffic_.resize(backend::kRegisterCount + valueCount_);
@@ -25,7 +25,7 @@ void ParallelMove::flush(std::vector<Move>& out, Register scratch) {
 }
 
 /// Writes `to` if nothing still reads it, then the location that this frees, and so on.
-void ParallelMove::drain(std::vector<Move>& out, Location to, Location saved, Register scratch) {
+void ParallelMove::drain(PlainVector<Move>& out, Location to, Location saved, Register scratch) {
   while (trafficAt(to).writer != 0 && trafficAt(to).readers == 0) {
     // The move names the value that is written, which need not be the one that had the slot.
     const Move move = pending_[std::exchange(trafficAt(to).writer, 0) - 1];

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "passes/regalloc/shared_slots.h"
 
 namespace weir::regalloc {
@@ -13,11 +11,11 @@ class ParallelMove {
       : valueCount_(valueCount), slots_(slots) {}
 
   void add(Location from, Location to) {
-    if (placeOf(from) != placeOf(to)) pending_.push_back({from, to});
+    pending_.pushIf(placeOf(from) != placeOf(to), {from, to});
   }
 
   /// Appends the moves to `out` and starts afresh. Cycles are broken through `scratch`.
-  void flush(std::vector<Move>& out, Register scratch);
+  void flush(PlainVector<Move>& out, Register scratch);
 
  private:
   struct Traffic {
@@ -26,16 +24,17 @@ class ParallelMove {
   };
 
   size_t placeOf(Location location) const {
-    return location.isRegister() ? indexOf(location.reg)
-                                 : backend::kRegisterCount + indexOf(slots_.ownerOf(location.home));
+    static_assert(indexOf(Register::None) == backend::kRegisterCount &&
+                  indexOf(ValueId::None) == 0);
+    return size_t{indexOf(location.reg)} + indexOf(slots_.ownerOf(location.home));
   }
   Traffic& trafficAt(Location location) { return traffic_[placeOf(location)]; }
-  void drain(std::vector<Move>& out, Location to, Location saved, Register scratch);
+  void drain(PlainVector<Move>& out, Location to, Location saved, Register scratch);
 
   size_t valueCount_;
   const SharedSlots& slots_;
-  llvm::SmallVector<Move, 16> pending_;
-  std::vector<Traffic> traffic_;
+  PlainVector<Move, 256> pending_;
+  PlainVector<Traffic> traffic_;
 };
 
 }  // namespace weir::regalloc

@@ -9,54 +9,52 @@ void Allocator::resolveEdges() {
     const Block& target = function_.blocks[index];
     if (!needsEdgeMoves(target)) continue;
     markLiveIns(index);
+    RegisterSet phiRegisters;
+    for (const ValueId phi : target.phis.of(function_.phis)) {
+      const Register reg = values_[phi].onEntry;
+      phiRegisters = phiRegisters | RegisterFile::onlyIf(reg != Register::None, reg);
+    }
     for (const backend::Predecessor edge : target.predecessors.of(function_.predecessors)) {
       if (edge.block == states_[index].copiedFrom) continue;
       const auto first = static_cast<uint32_t>(result_.moves.size());
-      resolveEdge(edge, index);
+      resolveEdge(edge, index, phiRegisters);
       result_.edgeMoves[edge.edge] = {first, static_cast<uint32_t>(result_.moves.size())};
     }
   }
 }
 
-void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target) {
-  const llvm::ArrayRef<ValueId> phis = function_.blocks[target].phis.of(function_.phis);
-  file_.restore(states_[edge.block].exit.of(saved_));
-  for (const ValueId phi : phis) values_[phi].chosen = Register::None;
-
-  RegisterSet busy = file_.occupied();
-  RegisterSet staysUnsaved;
-  for (const RegisterFile::Held& held : states_[target].entry.of(saved_)) {
-    busy.add(held.reg);
-    if (values_[held.value].liveInto != target && !liveness_.values[held.value].staysAtHome) {
-      values_[held.value].chosen = held.reg;
-      values_[held.value].arrivesAtHome = held.isAtHome;
-      continue;
-    }
-    const Location from = file_.locationOf(held.value);
-    parallel_.add(from, Location::in(held.reg));
-    if (from.isRegister() && !held.isAtHome) staysUnsaved.add(from.reg);
+void Allocator::resolveEdge(backend::Predecessor edge, uint32_t target, RegisterSet phiRegisters) {
+  const RegisterFile::Snapshot& entry = states_[target].entry;
+  file_.restore(states_[edge.block].exit);
+  const RegisterSet wanted = entry.occupied - phiRegisters;
+  const RegisterSet missing = wanted & file_.changedSince(entry);
+  RegisterSet staysUnsaved = wanted - missing - entry.atHome;
+  for (const Register reg : missing) {
+    const Location from = file_.locationOf(file_.holderIn(entry, reg));
+    parallel_.add(from, Location::in(reg));
+    staysUnsaved =
+        staysUnsaved |
+        RegisterFile::onlyIf(allOf(from.isRegister(), !entry.atHome.contains(reg)), from.reg);
   }
-  for (const Register reg : file_.occupied() - staysUnsaved) {
+  for (const Register reg : file_.occupied() - staysUnsaved - file_.atHome()) {
     const ValueId value = file_.holder(reg);
-    if (!file_.isAtHome(reg) && values_[value].liveInto == target) {
-      parallel_.add(Location::in(reg), Location::homeOf(value));
-    }
+    if (isLiveIn(value)) parallel_.add(Location::in(reg), Location::homeOf(value));
   }
   uint32_t argument = function_.edgeFrom(edge).firstArgument;
-  for (const ValueId phi : phis) {
+  for (const ValueId phi : function_.blocks[target].phis.of(function_.phis)) {
     const ValueId value = function_.operands[argument++].value;
     if (!liveness_.values[phi].isUsed) continue;
-    const Register reg = values_[phi].chosen;
+    const Register reg = values_[phi].onEntry;
     const Location from = file_.locationOf(value);
     if (reg != Register::None) parallel_.add(from, Location::in(reg));
-    const bool isStored = slots_.share(phi, value) && from.isRegister() && file_.isAtHome(from.reg);
-    if ((reg == Register::None || values_[phi].arrivesAtHome) && !isStored)
+    if (!anyOf(reg == Register::None, entry.atHome.contains(reg))) continue;
+    if (!slots_.share(phi, value) || !file_.isAtHome(from.reg))
       parallel_.add(from, Location::homeOf(phi));
   }
 
   // A free general register breaks a cycle faster than the scratch register, which is a float one.
   const Register free = ((registers_.allocatable & RegisterSet::of(RegisterClass::General)) -
-                         registers_.calleeSaved - busy)
+                         registers_.calleeSaved - file_.occupied() - entry.occupied)
                             .first();
   parallel_.flush(result_.moves, free == Register::None ? registers_.scratch : free);
 }

@@ -14,20 +14,21 @@ constexpr int kLeastPressure = 10;
 
 llvm::IntEqClasses groupPhis(const MachineFunction& function, const Liveness& liveness) {
   llvm::IntEqClasses groups(function.values.size());
-  IdVector<ValueId, uint32_t> liveInto(function.values.size(), kNever);
+  ValueSet liveIn = liveness.emptySet();
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
     const Block& block = function.blocks[index];
     if (block.phis.size() == 0) continue;
-    for (const ValueId value : liveness.liveInto(index)) liveInto[value] = index;
+    liveIn.replace({}, liveness.liveInto(index));
     for (const backend::Predecessor edge : block.predecessors.of(function.predecessors)) {
       uint32_t argument = function.edgeFrom(edge).firstArgument;
       for (const ValueId phi : block.phis.of(function.phis)) {
         const ValueId value = function.operands[argument++].value;
-        if (liveInto[value] != index && !liveness.values[value].staysAtHome &&
-            !liveness.values[phi].staysAtHome)
+        if (allOf(!liveIn.contains(liveness.values[value].bit), !liveness.values[value].staysAtHome,
+                  !liveness.values[phi].staysAtHome))
           groups.join(indexOf(phi), indexOf(value));
       }
     }
+    liveIn.replace(liveness.liveInto(index), {});
   }
   groups.compress();
   return groups;
@@ -46,7 +47,12 @@ SharedSlots::SharedSlots(const MachineFunction& function, const Liveness& livene
     ValueId value = ValueId::None;
     uint32_t block = kNever;
   };
-  std::vector<Tenant> tenants(groups.getNumClasses());
+  PlainVector<uint32_t> sizes(groups.getNumClasses());
+  for (uint32_t value = 0; value < function.values.size(); ++value) ++sizes[groups[value]];
+  const auto isGrouped = [&](ValueId value) { return sizes[groups[indexOf(value)]] > 1; };
+  const ValueSet grouped = liveness.crossingWhere(isGrouped);
+  PlainVector<Tenant> tenants(groups.getNumClasses());
+  PlainVector<ValueId, 64> results;
   owners_.resize(function.values.size());  // Until the end, set only for those taken out.
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
     const auto arrive = [&](ValueId value) {
@@ -59,29 +65,29 @@ SharedSlots::SharedSlots(const MachineFunction& function, const Liveness& livene
       }
     };
     const Block& block = function.blocks[index];
-    llvm::for_each(liveness.liveInto(index), arrive);
+    liveness.forEachLiveInto(index, grouped, arrive);
     llvm::for_each(block.phis.of(function.phis), arrive);
     for (const Instruction& instruction : block.instructions.of(function.instructions)) {
       const llvm::ArrayRef<Operand> operands = function.operandsOf(instruction);
       for (size_t i = 0; i < operands.size(); ++i) {
         Tenant& tenant = tenants[groups[indexOf(operands[i].value)]];
-        if (operands[i].isUse() && liveness.operands[instruction.firstOperand + i].dies &&
-            tenant.value == operands[i].value) {
-          tenant = {};
-        }
+        const bool leaves =
+            allOf(operands[i].isUse(), liveness.operands[instruction.firstOperand + i].dies,
+                  tenant.value == operands[i].value);
+        tenant.block = choose(leaves, kNever, tenant.block);
+        results.pushIf(allOf(operands[i].role == Role::Def, isGrouped(operands[i].value)),
+                       operands[i].value);
       }
-      for (const Operand& operand : operands) {
-        if (operand.role == Role::Def) arrive(operand.value);
-      }
+      llvm::for_each(results, arrive);
+      results.clear();
     }
   }
 
-  std::vector<ValueId> firstMembers(groups.getNumClasses());
+  PlainVector<ValueId> firstMembers(groups.getNumClasses());
   for (const ValueId value : IdRange<ValueId>(1, owners_.size())) {
     if (owners_[value] != ValueId::None) continue;
     ValueId& first = firstMembers[groups[indexOf(value)]];
-    if (first == ValueId::None) first = value;
-    owners_[value] = first;
+    owners_[value] = first = choose(first == ValueId::None, value, first);
   }
 }
 

@@ -18,7 +18,8 @@ class SpillPlacer {
         slots_(slots),
         allocation_(allocation),
         registerOfPhi_(registerOfPhi),
-        spills_(function.values.size()) {}
+        spills_(function.values.size()),
+        storesEarly_(function.blocks.size()) {}
 
   void run() {
     weighStores();
@@ -71,32 +72,34 @@ class SpillPlacer {
     }
     bool any = false;
     for (const ValueId value : IdRange<ValueId>(1, spills_.size())) {
-      const Block& home = function_.blocks[liveness_.values[value].block];
-      any |= spills_[value].isStoredEarly = spills_[value].storeFrequency > home.frequency;
+      const uint32_t home = liveness_.values[value].block;
+      if (spills_[value].storeFrequency > function_.blocks[home].frequency)
+        any = storesEarly_[home] = spills_[value].isStoredEarly = true;
     }
     return any;
   }
 
   void moveStoresToDefinitions() {
-    std::vector<Move> moves;
-    moves.reserve(allocation_.moves.size());
+    PlainVector<Move> moves;
+    moves.reserve(allocation_.moves.size() + owners_.size());
     const auto size = [&] { return static_cast<uint32_t>(moves.size()); };
     const auto keep = [&](llvm::ArrayRef<Move> old) {
       for (const Move& move : old) {
-        if (!spills_[move.to.home].isStoredEarly) moves.push_back(move);
+        moves.pushIf(!spills_[move.to.home].isStoredEarly, move);
       }
     };
     const auto store = [&](ValueId value, Register reg) {
       if (spills_[value].isStoredEarly)
         moves.push_back({Location::in(reg), Location::homeOf(value)});
     };
-    for (const Block& block : function_.blocks) {
+    for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
+      const Block& block = function_.blocks[index];
       for (uint32_t at = block.instructions.first; at < block.instructions.end; ++at) {
         const llvm::ArrayRef<Move> old = allocation_.movesBefore(at);
         allocation_.firstMove[at] = size();
-        if (at == block.instructions.first) {
+        if (storesEarly_[index] && at == block.instructions.first) {
           for (const ValueId phi : block.phis.of(function_.phis)) store(phi, registerOfPhi_(phi));
-        } else {
+        } else if (storesEarly_[index]) {
           for (const Operand& operand : function_.operandsOf(function_.instructions[at - 1])) {
             if (operand.role == Role::Def) store(operand.value, operand.reg);
           }
@@ -118,7 +121,7 @@ class SpillPlacer {
   // Lifetimes are intervals in reverse postorder: in the final order, any value that is live into
   // cold code would seem to last until the end.
   void measureLifetimes() {
-    std::vector<uint32_t> starts(function_.blocks.size() + 1);
+    PlainVector<uint32_t> starts(function_.blocks.size() + 1);
     for (const Block& block : function_.blocks) starts[block.rank + 1] = block.instructions.size();
     for (size_t rank = 1; rank < starts.size(); ++rank) starts[rank] += starts[rank - 1];
     const auto cover = [this](ValueId value, uint32_t position) {
@@ -126,6 +129,8 @@ class SpillPlacer {
       spill.start = std::min(spill.start, position);
       spill.end = std::max(spill.end, position);
     };
+    const ValueSet spilled = liveness_.crossingWhere(
+        [this](ValueId value) { return spills_[slots_.ownerOf(value)].ownsSlot; });
     for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
       const Block& block = function_.blocks[index];
       const uint32_t start = starts[block.rank];
@@ -136,12 +141,12 @@ class SpillPlacer {
         earliest = std::min(earliest, edgePosition);
         latest = std::max(latest, edgePosition);
       }
-      for (const auto list : {liveness_.liveInto(index), block.phis.of(function_.phis)}) {
-        for (const ValueId value : list) {
-          cover(value, earliest);
-          cover(value, latest);
-        }
-      }
+      const auto coverEdges = [&](ValueId value) {
+        cover(value, earliest);
+        cover(value, latest);
+      };
+      liveness_.forEachLiveInto(index, spilled, coverEdges);
+      llvm::for_each(block.phis.of(function_.phis), coverEdges);
       uint32_t position = start;
       for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
         for (const Operand& operand : function_.operandsOf(instruction))
@@ -177,7 +182,8 @@ class SpillPlacer {
   Allocation& allocation_;
   llvm::function_ref<Register(ValueId)> registerOfPhi_;
   IdVector<ValueId, Spill> spills_;
-  std::vector<ValueId> owners_;
+  PlainVector<ValueId, 256> owners_;
+  PlainVector<bool, 256> storesEarly_;  // By block.
 };
 
 }  // namespace

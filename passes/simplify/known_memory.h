@@ -28,8 +28,8 @@ inline bool clobbersMemory(const Node& node) {
 /// does.
 class KnownMemory {
  public:
-  KnownMemory(const GcModel& model, Function& function, const Cfg& cfg)
-      : model_(model), function_(function), contents_(function, cfg) {}
+  KnownMemory(const GcModel& model, Function& function, const RegionOrder& order)
+      : model_(model), function_(function), contents_(function, order) {}
 
   void enter(RegionId region) {
     contents_.enter(region);

@@ -7,23 +7,27 @@
 namespace weir {
 
 void removeDeadCode(const Module& module, Function& function) {
-  IdVector<NodeId, uint8_t> isLive(function.nodeCount());
-  llvm::SmallVector<NodeId, 64> pending;
-  llvm::SmallVector<NodeId, 64> optional;
+  IdVector<NodeId, bool> isLive(function.nodeCount());
+  isLive[NodeId::None] = true;
+  PlainVector<NodeId> pending;
+  PlainVector<NodeId> optional;
+  pending.reserve(function.nodeCount());
   for (const RegionId region : function.regionIds()) {
     for (const NodeId id : function.chain(region)) {
-      (module.model().isRequired(function[id]) ? pending : optional).push_back(id);
+      isLive[id] = module.model().isRequired(function[id]);
+      pending.pushIf(isLive[id], id);
+      optional.pushIf(!isLive[id], id);
     }
   }
-  while (!pending.empty()) {
-    for (const NodeId input : function.inputs(pending.pop_back_val())) {
-      if (std::exchange(isLive[input], 1) == 0) pending.push_back(input);
-    }
+  for (size_t next = 0; next < pending.size(); ++next) {
+    function.forEachPaddedInput(pending[next], [&](NodeId input) {
+      pending.pushIf(!std::exchange(isLive[input], true), input);
+    });
   }
 
   const auto removeIfDead = [&](NodeId id) {
-    if (isLive[id] == 0) function.remove(id);
-    return isLive[id] == 0;
+    if (!isLive[id]) function.remove(id);
+    return !isLive[id];
   };
   llvm::for_each(optional, removeIfDead);
   for (const RegionId region : function.regionIds()) {

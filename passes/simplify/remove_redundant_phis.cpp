@@ -14,13 +14,16 @@ class PhiCycles {
   explicit PhiCycles(Function& function) : function_(function), lowLink_(function.nodeCount()) {}
 
   bool run() {
-    for (const RegionId region : function_.regionIds()) {
+    PlainVector<RegionId> merges;
+    for (const RegionId region : function_.regionIds())
+      merges.pushIf(!function_[region].phis.empty(), region);
+    for (const RegionId region : merges) {
       for (const NodeId phi : function_[region].phis) {
         if (isUnvisitedPhi(phi)) search(phi);
       }
     }
     if (!changed_) return false;
-    for (const RegionId region : function_.regionIds()) {
+    for (const RegionId region : merges) {
       llvm::erase_if(function_[region].phis,
                      [this](NodeId phi) { return function_[phi].op == Op::Forward; });
     }
@@ -35,8 +38,10 @@ class PhiCycles {
     uint32_t nextInput;
   };
 
-  bool isUnvisitedPhi(NodeId id) const { return function_[id].op == Op::Phi && lowLink_[id] == 0; }
-  bool isOpen(NodeId id) const { return lowLink_[id] != 0 && lowLink_[id] != kFinished; }
+  bool isUnvisitedPhi(NodeId id) const {
+    return allOf(function_[id].op == Op::Phi, lowLink_[id] == 0);
+  }
+  bool isOpen(NodeId id) const { return allOf(lowLink_[id] != 0, lowLink_[id] != kFinished); }
 
   void enter(NodeId phi) {
     open_.push_back(phi);
@@ -50,7 +55,7 @@ class PhiCycles {
       Visit& visit = visits_.back();
       if (visit.nextInput == function_[visit.phi].inputCount) {
         if (lowLink_[visit.phi] == visit.position) finishCycle(visit.position - 1);
-        visits_.pop_back();
+        visits_.pop();
         continue;
       }
       const NodeId input = function_.resolve(function_.inputs(visit.phi)[visit.nextInput]);
@@ -58,7 +63,8 @@ class PhiCycles {
         enter(input);
         continue;
       }
-      if (isOpen(input)) lowLink_[visit.phi] = std::min(lowLink_[visit.phi], lowLink_[input]);
+      lowLink_[visit.phi] =
+          std::min(lowLink_[visit.phi], choose(isOpen(input), lowLink_[input], kFinished));
       ++visit.nextInput;
     }
   }
@@ -94,7 +100,7 @@ class PhiCycles {
   Function& function_;
   IdVector<NodeId, uint32_t> lowLink_;
   llvm::SmallVector<NodeId, 16> open_;
-  llvm::SmallVector<Visit, 16> visits_;
+  PlainVector<Visit, 256> visits_;
   bool changed_ = false;
 };
 

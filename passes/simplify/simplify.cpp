@@ -28,10 +28,11 @@ void mergeStraightLines(Function& function) {
   const auto continues = [&](RegionId region) {
     if (function[function[region].last].op != Op::Jump) return false;
     const Region& next = function[function[region].successors[0].region];
-    return next.predecessors.size() == 1 && next.phis.empty();
+    return allOf(next.predecessors.size() == 1, next.phis.empty());
   };
   // Only from the head of each line, so that every node moves once.
   for (const RegionId region : function.regionIds()) {
+    if (!continues(region)) continue;
     const auto& predecessors = function[region].predecessors;
     if (predecessors.size() == 1 && continues(predecessors[0].region)) continue;
     while (continues(region)) function.mergeSuccessorInto(region);

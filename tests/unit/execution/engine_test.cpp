@@ -32,8 +32,11 @@ class Engines : public testing::TestWithParam<backend::Architecture> {
     engine_ = must(Engine::create(*model_, bindings, defaultCpu(GetParam())));
   }
 
+  Module parse(std::string_view source) const { return must(parseModule(*model_, source)); }
+  Engine& engine() const { return *engine_; }
+
   std::unique_ptr<CompiledModule> compile(std::string_view source) {
-    Module module = must(parseModule(*model_, source));
+    Module module = parse(source);
     return must(engine_->compile(module));
   }
 
@@ -53,6 +56,14 @@ TEST_P(Engines, RunNewCodeAtAnAddressThatRanOtherCode) {
     ASSERT_TRUE(previous == nullptr || address == previous);
     previous = address;
   }
+}
+
+TEST_P(Engines, CompileAModuleAgainOnlyIfItKeptItsBodies) {
+  Module module = parse("func @f() -> i64 {\nreturn 7\n}");
+  must(engine().compile(module, {.keepsBodies = true}));
+  Thread thread;
+  EXPECT_EQ(must(engine().compile(module))->invoke(&thread, kFirst, {}).bits, 7U);
+  EXPECT_EQ(engine().compile(module).status().message(), "@f is compiled already");
 }
 
 TEST_P(Engines, NestCallsThroughTheRuntimeUntilTheStackLimit) {

@@ -121,6 +121,7 @@ absl::Status Contender::compile(const Workload& workload, const Variant& variant
   }
   CompileOptions options = workload.compile;
   options.pipeline.passes = defaultPasses(variant.barriers);
+  options.keepsBodies = true;
   auto program = runtime::NativeProgram::create(*runtime_, std::move(module), options, engine_,
                                                 {workload.fileName, workload.onDeadEnd});
   if (!program.ok()) return program.status();

@@ -94,7 +94,7 @@ absl::StatusOr<std::string> compileToPage(Module& module, CompileOptions options
                                    const Function& function) {
     columns[function.name()].add(pass, owner, function);
   };
-  options.recordsLines = true;
+  options.recordsLines = options.keepsBodies = true;
   const auto objects = generateCode(module, **target, cpu, options);
   if (!objects.ok()) return objects.status();
   for (const Remark& remark : inSourceOrder(*options.pipeline.remarks))
