@@ -2,7 +2,6 @@ weir_library(weir_passes
   SOURCES
     pass_table.cpp
     pipeline.cpp
-    remarks.cpp
     barriers/element_index.cpp
     barriers/elide_barriers.cpp
     barriers/expose_slow_paths.cpp
@@ -15,6 +14,7 @@ weir_library(weir_passes
     coalesce/guards.cpp
     coalesce/hand_overs.cpp
     coalesce/state_reads.cpp
+    common/remarks.cpp
     expand/expand.cpp
     expand/expand_barriers.cpp
     expand/fold_decodes.cpp
@@ -25,12 +25,12 @@ weir_library(weir_passes
     expand/lower_switch.cpp
     expand/merge_stores.cpp
     expand/narrow_phis.cpp
+    loops/convert_to_fills.cpp
     loops/counted_loop.cpp
     loops/fast_loop.cpp
     loops/insert_polls.cpp
     loops/loop_guards.cpp
     loops/optimize_loops.cpp
-    ranges/convert_loops.cpp
     ranges/lower_chunk.cpp
     ranges/skip_zeroing.cpp
     ranges/split_into_chunks.cpp

@@ -8,7 +8,7 @@
 #include "ir/analysis/verifier.h"
 #include "ir/text/printer.h"
 #include "passes/check/check_barriers.h"
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 
 namespace weir {
 namespace {

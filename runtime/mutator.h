@@ -4,10 +4,10 @@
 #include <cstddef>
 #include <utility>
 
+#include "runtime/common/use.h"
 #include "runtime/runtime.h"
 #include "runtime/threads/thread_registry.h"
 #include "runtime/threads/thread_state.h"
-#include "runtime/use.h"
 
 namespace weir::runtime {
 

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 #include "runtime/control/concurrent_driver.h"
 #include "runtime/control/held_driver.h"
 #include "runtime/stress/stress_driver.h"

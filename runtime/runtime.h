@@ -7,9 +7,9 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include "runtime/common/options.h"
+#include "runtime/common/statistics.h"
 #include "runtime/heap/type_table.h"
-#include "runtime/options.h"
-#include "runtime/statistics.h"
 #include "weir/ref_encoding.h"
 #include "weir/runtime_interface.h"
 

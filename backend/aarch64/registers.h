@@ -14,7 +14,6 @@ inline constexpr Register kFloatScratch = floatRegister(31);
 /// Breaks cycles of moves. Within an instruction, it is the emitter's too.
 inline constexpr Register kMoveScratch = generalRegister(17);
 inline constexpr Register kUsualThread = generalRegister(28);
-inline constexpr Register kFramePointer = generalRegister(29);
 inline constexpr Register kLink = generalRegister(30);
 /// Some operands read this number as the stack pointer, so it is only stored, compared or selected.
 inline constexpr Register kZero = generalRegister(31);

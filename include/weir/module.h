@@ -91,7 +91,7 @@ struct GlobalOptions {
   bool isConstant = false;
 };
 
-/// How far a function is lowered. Each stage includes those before it: see docs/ir.md.
+/// How far a function is lowered. Each stage includes those before it: see docs/lowered-ir.md.
 enum class Stage : uint8_t { Source, Polled, SlowPaths, Barriers, Expanded };
 
 struct CompileOptions {

@@ -5,7 +5,7 @@
 
 #include "jit/api/state.h"
 #include "jit/engine.h"
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 
 namespace weir::jit {
 

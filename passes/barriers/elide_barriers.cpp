@@ -6,8 +6,8 @@
 #include "ir/branchless.h"
 #include "ir/edit/inliner.h"
 #include "ir/graph/gc_model.h"
-#include "passes/forward_facts.h"
-#include "passes/remarks.h"
+#include "passes/common/forward_facts.h"
+#include "passes/common/remarks.h"
 
 namespace weir {
 namespace {

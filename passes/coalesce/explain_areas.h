@@ -1,7 +1,7 @@
 #pragma once
 
 #include "passes/coalesce/areas.h"
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 
 namespace weir {
 

@@ -4,8 +4,8 @@
 
 #include "ir/analysis/frequencies.h"
 #include "ir/graph/builder.h"
+#include "passes/loops/convert_to_fills.h"
 #include "passes/loops/fast_loop.h"
-#include "passes/ranges/convert_loops.h"
 #include "passes/simplify/simplify.h"
 #include "passes/simplify/split_checks.h"
 

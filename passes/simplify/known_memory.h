@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/graph/gc_model.h"
-#include "passes/forward_facts.h"
+#include "passes/common/forward_facts.h"
 
 namespace weir {
 

@@ -25,7 +25,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 namespace weir::runtime {
 

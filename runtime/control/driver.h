@@ -8,9 +8,9 @@
 
 #include <absl/status/status.h>
 
+#include "runtime/common/use.h"
 #include "runtime/concurrent/cycle.h"
-#include "runtime/context.h"
-#include "runtime/use.h"
+#include "runtime/context/context.h"
 
 namespace weir::runtime {
 

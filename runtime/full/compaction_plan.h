@@ -12,8 +12,8 @@
 #include <span>
 #include <vector>
 
+#include "runtime/common/region_dependencies.h"
 #include "runtime/heap/heap.h"
-#include "runtime/region_dependencies.h"
 #include "runtime/threads/worker_pool.h"
 
 namespace weir::runtime {

@@ -18,7 +18,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/region_dependencies.h"
+#include "runtime/common/region_dependencies.h"
 
 namespace weir::runtime {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 #include "runtime/full/compaction_plan.h"
 
 namespace weir::runtime {

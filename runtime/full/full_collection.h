@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/concurrent/cycle.h"
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 namespace weir::runtime {
 

@@ -18,12 +18,12 @@
 
 #include <absl/status/statusor.h>
 
+#include "runtime/common/options.h"
 #include "runtime/heap/card_table.h"
 #include "runtime/heap/mapping.h"
 #include "runtime/heap/mark_bitmap.h"
 #include "runtime/heap/object.h"
 #include "runtime/heap/type_table.h"
-#include "runtime/options.h"
 
 namespace weir::runtime {
 

@@ -9,7 +9,7 @@
 #include <absl/status/status.h>
 
 #include "runtime/concurrent/cycle.h"
-#include "runtime/context.h"
+#include "runtime/context/context.h"
 
 namespace weir::runtime {
 

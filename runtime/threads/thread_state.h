@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/common/statistics.h"
 #include "runtime/heap/heap.h"
-#include "runtime/statistics.h"
 #include "weir/preset_abi.h"
 
 namespace weir::runtime {

@@ -2,6 +2,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_test(NAME guide_snippets
   COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_guide.py)
+add_test(NAME folder_layers
+  COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.py)
 
 # The rest run the build machine's own tools and libraries.
 if(CMAKE_CROSSCOMPILING)

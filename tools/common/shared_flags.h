@@ -6,7 +6,7 @@
 #include <absl/status/statusor.h>
 #include <llvm/Support/CommandLine.h>
 
-#include "runtime/options.h"
+#include "runtime/common/options.h"
 #include "weir/engine.h"
 
 namespace weir::tools {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "runtime/statistics.h"
+#include "runtime/common/statistics.h"
 
 namespace weir::tools {
 

@@ -3,7 +3,7 @@ add_subdirectory(views)
 
 weir_executable(optdriver
   SOURCES
-    bench/command.cpp
+    bench_command.cpp
     compile.cpp
     compile_reports.cpp
     files.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jit/engine.h"
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 #include "tools/optdriver/options.h"
 
 namespace weir::optdriver {

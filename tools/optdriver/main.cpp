@@ -5,7 +5,7 @@
 
 #include <llvm/Support/ErrorHandling.h>
 
-#include "tools/optdriver/bench/command.h"
+#include "tools/optdriver/bench_command.h"
 #include "tools/optdriver/compile.h"
 #include "tools/optdriver/options.h"
 #include "tools/optdriver/reduce.h"

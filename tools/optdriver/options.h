@@ -10,7 +10,7 @@
 
 #include "backend/cpu.h"
 #include "passes/pass_table.h"
-#include "runtime/options.h"
+#include "runtime/common/options.h"
 
 namespace weir::optdriver {
 

@@ -15,7 +15,6 @@ enum AccessFlag : uint16_t {
   kProtected = 0x4,
   kStatic = 0x8,
   kFinal = 0x10,
-  kVarargs = 0x80,
   kNative = 0x100,
   kInterface = 0x200,
   kAbstract = 0x400,

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 
 namespace weir::optdriver {
 

@@ -4,10 +4,10 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/common/options.h"
+#include "runtime/common/statistics.h"
 #include "runtime/heap/heap.h"
 #include "runtime/marking/marker.h"
-#include "runtime/options.h"
-#include "runtime/statistics.h"
 #include "runtime/threads/thread_registry.h"
 #include "runtime/threads/worker_pool.h"
 

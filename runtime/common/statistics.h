@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/region_dependencies.h"
+#include "runtime/common/region_dependencies.h"
 
 namespace weir::runtime {
 

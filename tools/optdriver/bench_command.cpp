@@ -1,4 +1,4 @@
-#include "tools/optdriver/bench/command.h"
+#include "tools/optdriver/bench_command.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "passes/remarks.h"
+#include "passes/common/remarks.h"
 
 namespace weir {
 

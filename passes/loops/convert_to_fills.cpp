@@ -7,7 +7,7 @@
 // from the same line. The heap is then just what the loop would have left.
 //
 // The fill is split into chunks later, so a long loop keeps its polls.
-#include "passes/ranges/convert_loops.h"
+#include "passes/loops/convert_to_fills.h"
 
 #include <limits>
 
