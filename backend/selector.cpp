@@ -9,11 +9,29 @@
 #include "backend/object_code.h"
 #include "backend/shared_arithmetic.h"
 #include "ir/graph/evaluate.h"
+#include "ir/graph/op_set.h"
 
 namespace weir::backend {
 namespace {
 
 constexpr size_t kFarthestNullCheck = 8;  // Instructions from a check to its access.
+
+// This is when a compile holds the most memory, so the estimates are close to typical code.
+void reserveFor(const Function& function, const Cfg& cfg, const Schedule& schedule,
+                MachineFunction& machine) {
+  size_t phis = 0;
+  size_t arguments = 0;
+  for (const RegionId region : cfg.order()) {
+    phis += function[region].phis.size();
+    arguments += function[region].phis.size() * function[region].predecessors.size();
+  }
+  // A block's terminator and the comparison before it define no value.
+  const size_t defining = schedule.size() - std::min(schedule.size(), 2 * cfg.order().size());
+  machine.instructions.reserve(schedule.size() + 4);
+  machine.operands.reserve(schedule.size() + defining + arguments + 8);
+  machine.values.reserve((defining * 3 / 4) + phis + 8);
+  machine.phis.reserve(phis);
+}
 
 }  // namespace
 
@@ -31,9 +49,7 @@ Selector::Selector(const Module& module, const Function& function, const Cfg& cf
 
 MachineFunction Selector::run() {
   machine_.line = function_.line;
-  machine_.instructions.reserve(schedule_.size() + (schedule_.size() / 4) + 4);
-  machine_.operands.reserve((schedule_.size() * 3) + 8);
-  machine_.values.reserve(schedule_.size() + 8);
+  reserveFor(function_, cfg_, schedule_, machine_);
   phiInputs_ = layOutBlocks(function_, cfg_, machine_);
   sharedArithmetic_ = findSharedArithmetic(function_, cfg_, schedule_);
   for (const NodeId id : sharedArithmetic_) facts_[id].isShared = id != NodeId::None;
@@ -64,15 +80,14 @@ void Selector::selectBlock(Block& block) {
   };
   block.instructions.first = static_cast<uint32_t>(instructions.size());
   for (const NodeId id : llvm::reverse(nodes)) {
-    if (facts_[id].isShared || (!isUsed(id) && !hasEffect(node(id).op, OpInfo::kRequired)))
-      continue;
+    const bool isRequired = hasEffect(node(id).op, OpInfo::kRequired);
+    if (facts_[id].isShared || !anyOf(isUsed(id), isRequired)) continue;
     epoch_ = facts_[id].epoch;
     line_ = node(id).line;
     if (node(id).op == Op::CheckNull && foldNullCheck(id, block)) continue;
     const size_t before = instructions.size();
     backwards([&] { select(id, block); });
-    if (!hasEffect(node(id).op, OpInfo::kRequired)) continue;
-    for (Instruction& each : llvm::drop_begin(instructions, before)) each.hasEffect = true;
+    for (Instruction& each : llvm::drop_begin(instructions, before)) each.hasEffect |= isRequired;
   }
   if (block.region == Function::kEntry) {
     line_ = function_.line;
@@ -243,8 +258,10 @@ void Selector::addEdgeArguments(const Block& block) {
 }
 
 NodeId Selector::withoutNoOps(NodeId id) const {
+  static constexpr OpSet kConversions{Op::Zext, Op::Encode, Op::Decode, Op::Bitcast};
   for (;; id = node(id).in[0]) {
     const Node& current = node(id);
+    if (!kConversions.contains(current.op)) return id;
     const bool isNoOp =
         current.op == Op::Zext ||
         ((current.op == Op::Encode || current.op == Op::Decode) && model().refs.isIdentity()) ||

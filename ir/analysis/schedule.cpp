@@ -86,13 +86,13 @@ class Scheduler {
 
   void visitUse(NodeId id, RegionId region, uint32_t slot) {
     if (countUse(id)) visitFloating(id);
-    noteUse(id, region, slot);
+    if (placements_[id].isFloating) noteUse(id, region, slot);
   }
 
   /// Whether this is the first use of a pure node that needs a place.
   bool countUse(NodeId id) {
     Placement& placement = placements_[id];
-    return allOf(placement.uses++ == 0, placement.earliest == 0, !isUbiquitous(function_[id].op));
+    return placement.uses++ + placement.earliest == 0 && !isUbiquitous(function_[id].op);
   }
 
   /// Appends `id` and the unvisited pure nodes under it to floating_, inputs first.
@@ -122,10 +122,8 @@ class Scheduler {
   void noteUse(NodeId id, RegionId region, uint32_t slot) {
     Placement& placement = placements_[id];
     placement.slot = std::min(placement.slot, slot);
-    const RegionId known = placement.region;
-    placement.region = choose(allOf(placement.isFloating, known == RegionId::None), region, known);
-    if (allOf(placement.isFloating, placement.region != region))
-      placement.region = cfg_.commonDominator(known, region);
+    const RegionId known = choose(placement.region == RegionId::None, region, placement.region);
+    placement.region = cfg_.commonDominator(known, region);
   }
 
   // Back ends fuse a comparison into its user, so moving one gains nothing.
@@ -153,7 +151,9 @@ class Scheduler {
     // A node with no input, such as an address, is as cheap as a constant.
     if (allOf(!isComparison(node.op), node.inputCount != 0)) choosePlace(placement);
     placement.slot = std::min(placement.slot, regions_[placement.region].lastSlot);
-    for (const NodeId input : node.in) noteUse(input, placement.region, placement.slot);
+    for (const NodeId input : node.in) {
+      if (placements_[input].isFloating) noteUse(input, placement.region, placement.slot);
+    }
   }
 
   void choosePlace(Placement& placement) const {

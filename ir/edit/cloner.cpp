@@ -43,9 +43,14 @@ void Cloner::copyNode(NodeId id) {
   } else {
     for (size_t i = 0; i < original.inputCount; ++i) inputs[i] = valueOf(source_.inputs(id)[i]);
   }
-  Node node = original;
-  node.name = copyName(node.name);
-  values_[id] = builder_.emit(node, {inputs.data(), node.inputCount});
+  const llvm::ArrayRef<NodeId> copies(inputs.data(), original.inputCount);
+  if (schedule_ != nullptr || original.name == NameId::None) {
+    values_[id] = builder_.emit(original, copies);
+  } else {
+    Node named = original;
+    named.name = copyName(original.name);
+    values_[id] = builder_.emit(named, copies);
+  }
 }
 
 RegionId Cloner::addCopy(RegionId region, float frequencyScale) {

@@ -134,10 +134,11 @@ NodeId SsaRepair::valueAtEnd(NodeId variable, RegionId region) {
 
 // Remembers the answer along the way, so that a chain of regions is walked once.
 NodeId SsaRepair::settledValue(NodeId variable, RegionId region) {
-  const RegionId merge = nearestMerge(variable, region);
-  while (region != merge)
-    reaching_[std::exchange(region, sameAbove(variable, region))] = reaching_[merge];
-  return reaching_[merge].value;
+  PlainVector<RegionId, 128> passed;
+  for (RegionId above; (above = sameAbove(variable, region)) != RegionId::None; ++steps_)
+    passed.push_back(std::exchange(region, above));
+  for (const RegionId each : passed) reaching_[each] = reaching_[region];
+  return reaching_[region].value;
 }
 
 void SsaRepair::settleMerge(NodeId variable, RegionId region) {

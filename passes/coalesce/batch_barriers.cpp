@@ -26,6 +26,16 @@ class Batcher {
         builder_(function),
         atEnd_(function.regionCount()) {}
 
+  bool hasWork() const {
+    for (const RegionId region : function_.regionIds()) {
+      if (function_[region].version != Version::Marking) continue;
+      for (const NodeId id : function_.chain(region)) {
+        if (isBatched(function_[id])) return true;
+      }
+    }
+    return false;
+  }
+
   bool isBatched(const Node& node) const {
     return node.op == Op::Barrier && node.guard() == Guard::None &&
            &model_.barrierOf(node) == &barrier_ &&
@@ -173,9 +183,7 @@ void batchBarriers(const Module& module, Function& function) {
   for (const Barrier& barrier : module.model().barriers) {
     if (!barrier.batching) continue;
     Batcher batcher(module, function, barrier);
-    bool any = false;
-    for (const NodeId id : function.nodeIds()) any |= batcher.isBatched(function[id]);
-    if (any) batcher.run(RegionOrder(function));
+    if (batcher.hasWork()) batcher.run(RegionOrder(function));
   }
 }
 

@@ -119,6 +119,23 @@ void unshareConditions(Function& function) {
   }
 }
 
+/// Makes room for the versions, their phis and the expansion to come, so the graph moves only once.
+void reserveFor(llvm::ArrayRef<Plan> plans, const Schedule& schedule, const Guards& guards,
+                Function& function) {
+  constexpr size_t kNodesPerEntry = 5;
+  constexpr size_t kNodesPerBarrier = 8;
+  constexpr size_t kRegionsPerBarrier = 4;
+  size_t nodes = function.nodeCount();
+  size_t regions = function.regionCount();
+  for (const Plan& plan : plans) {
+    const size_t copies = plan.marking ? 2 : 1;
+    nodes += copies * (sizeOf(schedule, *plan.area) + (kNodesPerEntry * plan.area->entries.size()));
+    regions += copies * (plan.area->regions.size() + plan.area->entries.size());
+  }
+  function.reserve((nodes * 7 / 4) + (kNodesPerBarrier * guards.count()),
+                   regions + (kRegionsPerBarrier * guards.count()));
+}
+
 class Versioner {
  public:
   Versioner(Function& function, const Schedule& schedule, const Guards& guards)
@@ -239,8 +256,6 @@ void coalesce(const Module& module, Function& function, Remarks* remarks) {
               remarks);
   if (std::vector<Area> areas = findProfitableAreas(module, function, cfg, guards);
       !areas.empty()) {
-    // Versions, their phis and the expansion to come about triple the graph.
-    function.reserve(size_t{function.nodeCount()} * 3, size_t{function.regionCount()} * 3);
     unshareConditions(function);
     const Schedule schedule(function, cfg);
     if (const auto crowded = removeCrowded(function, cfg, schedule, areas); !crowded.empty()) {
@@ -258,6 +273,7 @@ void coalesce(const Module& module, Function& function, Remarks* remarks) {
         explainKept(function, guards, area.regions, "too much code would be copied", remarks);
       }
     }
+    reserveFor(plans, schedule, guards, function);
     Versioner(function, schedule, guards).run(plans);
     removeRedundantPhis(function);
   }

@@ -7,6 +7,8 @@
 // anyway. A reference is never a resident, as each stack map must know whether it is live.
 #include "passes/regalloc/live_ins.h"
 
+#include <optional>
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace weir::regalloc {
@@ -18,6 +20,39 @@ constexpr size_t kMostEdgesOfShortLife = 64;
 constexpr size_t kLongLivesKept = 16;
 constexpr size_t kBatch = ValueSet::kWordBits;
 
+/// A set of ranks that gives up its highest first.
+class RankQueue {
+ public:
+  explicit RankQueue(size_t count)
+      : words_((count / kBits) + 1), summary_((words_.size() / kBits) + 1) {}
+
+  void addIf(bool isWanted, uint32_t rank) {
+    const size_t word = rank / kBits;
+    words_[word] |= static_cast<uint64_t>(isWanted) << (rank % kBits);
+    summary_[word / kBits] |= static_cast<uint64_t>(isWanted) << (word % kBits);
+    top_ = std::max(top_, word / kBits);
+  }
+
+  std::optional<uint32_t> take() {
+    for (; summary_[top_] == 0; --top_) {
+      if (top_ == 0) return std::nullopt;
+    }
+    const size_t word = (top_ * kBits) + highest(summary_[top_]);
+    const size_t bit = highest(words_[word]);
+    words_[word] ^= uint64_t{1} << bit;
+    summary_[top_] ^= static_cast<uint64_t>(words_[word] == 0) << (word % kBits);
+    return static_cast<uint32_t>((word * kBits) + bit);
+  }
+
+ private:
+  static constexpr size_t kBits = 64;
+  static size_t highest(uint64_t bits) { return kBits - 1 - std::countl_zero(bits); }
+
+  PlainVector<uint64_t, 128> words_;
+  PlainVector<uint64_t, 8> summary_;  // A bit for each word that is not 0.
+  size_t top_ = 0;                    // In summary_, which is 0 after it.
+};
+
 class LiveInFinder {
  public:
   LiveInFinder(const MachineFunction& function, Liveness& result)
@@ -27,7 +62,12 @@ class LiveInFinder {
         latestUses_(function.values.size()),
         uses_(1),
         crossing_(result.crossing),
-        words_(function.blocks.size()) {}
+        words_(function.blocks.size()),
+        byRank_(function.blocks.size()),
+        pending_(function.blocks.size()) {
+    for (uint32_t index = 0; index < function.blocks.size(); ++index)
+      byRank_[function.blocks[index].rank] = index;
+  }
 
   IdVector<ValueId, uint32_t> run() {
     IdVector<ValueId, uint32_t> firstRealUses = collectUses();
@@ -49,7 +89,6 @@ class LiveInFinder {
   struct Words {
     uint64_t defined = 0;
     uint64_t live = 0;
-    bool isPending = false;
   };
   struct Found {
     uint32_t block;
@@ -115,9 +154,8 @@ class LiveInFinder {
       Words& own = words_[block];
       bits &= ~(own.defined | own.live);
       found_.pushIf(allOf(bits != 0, own.live == 0), {block, first / ValueSet::kWordBits, 0});
-      pending_.pushIf(allOf(bits != 0, !own.isPending), block);
+      pending_.addIf(bits != 0, function_.blocks[block].rank);
       own.live |= bits;
-      own.isPending |= bits != 0;
     };
     uint64_t references = 0;
     for (size_t position = 0; position < batch.size(); ++position) {
@@ -127,11 +165,8 @@ class LiveInFinder {
       forEachUse(batch[position], [&](uint32_t block) { reach(block, bit); });
     }
     // Last block first, so that most blocks are visited once, with all their bits.
-    std::ranges::sort(pending_, {},
-                      [this](uint32_t block) { return function_.blocks[block].rank; });
-    while (!pending_.empty()) {
-      const uint32_t block = pending_.pop();
-      words_[block].isPending = false;
+    while (const std::optional<uint32_t> rank = pending_.take()) {
+      const uint32_t block = byRank_[*rank];
       for (const auto edge : function_.blocks[block].predecessors.of(function_.predecessors)) {
         reach(edge.block, words_[block].live);
       }
@@ -196,7 +231,8 @@ class LiveInFinder {
   decltype(Liveness::crossing)& crossing_;
   PlainVector<Words> words_;
   PlainVector<Found> found_;
-  PlainVector<uint32_t> pending_;
+  PlainVector<uint32_t> byRank_;
+  RankQueue pending_;
   int64_t liveReferences_ = 0;
 };
 

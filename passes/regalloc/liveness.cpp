@@ -14,20 +14,24 @@ class Analysis {
       : function_(function),
         result_(result),
         values_(result.values),
-        live_(result.emptySet()),
+        live_(0),
         floats_(0),
         references_(0) {}
 
   void run() {
-    for (const ValueId id : IdRange<ValueId>(0, values_.size())) {
-      const backend::Value& value = function_.values[id];
-      values_[id].bit = static_cast<Bit>(values_.size() + indexOf(id));
+    const uint32_t count = function_.values.size();
+    values_.reserve(count);
+    for (const backend::Value& value : function_.values) {
+      static constexpr Liveness::ValueFacts kUnknown;
+      const ValueId id = values_.add(kUnknown);
+      values_[id].bit = static_cast<Bit>(count + indexOf(id));
       values_[id].registerClass = value.registerClass();
       values_[id].staysAtHome = value.isConstant();
       values_[id].isReference = value.isReference();
     }
     if (function_.blocks.size() > 1) firstRealUses_ = findLiveIns(function_, result_);
     if (result_.spareReferences < 0) return;
+    live_ = result_.emptySet();
     floats_ = result_.crossingWhere(
         [this](ValueId id) { return values_[id].registerClass == RegisterClass::Float; });
     references_ = result_.crossingWhere([this](ValueId id) { return values_[id].isReference; });
@@ -203,8 +207,7 @@ class Analysis {
 }  // namespace
 
 Liveness::Liveness(const MachineFunction& function)
-    : values(function.values.size()),
-      operands(function.operands.size()),
+    : operands(function.operands.size()),
       blocks(function.blocks.size()),
       spareReferences(static_cast<int64_t>(
           kMostLiveReferences + (kLiveReferencesPerInstruction * function.instructions.size()))) {

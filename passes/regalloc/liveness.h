@@ -49,7 +49,8 @@ struct Liveness {
 
   explicit Liveness(const MachineFunction& function);
 
-  struct ValueFacts {
+  // Aligned, as the parts of a copy would otherwise overlap, and stall.
+  struct alignas(16) ValueFacts {
     uint32_t block = 0;  // Of its definition.
     Bit bit{};
     uint32_t nextUse = kNever;  // Starts as the first use; the allocator advances it.

@@ -52,9 +52,13 @@ SharedSlots::SharedSlots(const MachineFunction& function, const Liveness& livene
   const auto isGrouped = [&](ValueId value) { return sizes[groups[indexOf(value)]] > 1; };
   const ValueSet grouped = liveness.crossingWhere(isGrouped);
   PlainVector<Tenant> tenants(groups.getNumClasses());
-  PlainVector<ValueId, 64> results;
+  // Two values are live together only if one is live where the other is defined.
+  PlainVector<bool> definesMember(function.blocks.size());
+  for (const ValueId value : IdRange<ValueId>(1, function.values.size()))
+    definesMember[liveness.values[value].block] |= isGrouped(value);
   owners_.resize(function.values.size());  // Until the end, set only for those taken out.
   for (uint32_t index = 0; index < function.blocks.size(); ++index) {
+    if (!definesMember[index]) continue;
     const auto arrive = [&](ValueId value) {
       Tenant& tenant = tenants[groups[indexOf(value)]];
       if (owners_[value] != ValueId::None) return;
@@ -75,11 +79,10 @@ SharedSlots::SharedSlots(const MachineFunction& function, const Liveness& livene
             allOf(operands[i].isUse(), liveness.operands[instruction.firstOperand + i].dies,
                   tenant.value == operands[i].value);
         tenant.block = choose(leaves, kNever, tenant.block);
-        results.pushIf(allOf(operands[i].role == Role::Def, isGrouped(operands[i].value)),
-                       operands[i].value);
       }
-      llvm::for_each(results, arrive);
-      results.clear();
+      for (const Operand& operand : operands) {
+        if (operand.role == Role::Def) arrive(operand.value);
+      }
     }
   }
 

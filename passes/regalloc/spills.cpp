@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <queue>
 
 #include <llvm/ADT/STLExtras.h>
@@ -121,39 +122,65 @@ class SpillPlacer {
   // Lifetimes are intervals in reverse postorder: in the final order, any value that is live into
   // cold code would seem to last until the end.
   void measureLifetimes() {
+    PlainVector<uint32_t> byRank(function_.blocks.size());
     PlainVector<uint32_t> starts(function_.blocks.size() + 1);
-    for (const Block& block : function_.blocks) starts[block.rank + 1] = block.instructions.size();
-    for (size_t rank = 1; rank < starts.size(); ++rank) starts[rank] += starts[rank - 1];
-    const auto cover = [this](ValueId value, uint32_t position) {
-      Spill& spill = spills_[slots_.ownerOf(value)];
-      spill.start = std::min(spill.start, position);
-      spill.end = std::max(spill.end, position);
-    };
-    const ValueSet spilled = liveness_.crossingWhere(
-        [this](ValueId value) { return spills_[slots_.ownerOf(value)].ownsSlot; });
     for (uint32_t index = 0; index < function_.blocks.size(); ++index) {
       const Block& block = function_.blocks[index];
-      const uint32_t start = starts[block.rank];
-      uint32_t earliest = start;
-      uint32_t latest = start;
+      byRank[block.rank] = index;
+      starts[block.rank + 1] = block.instructions.size();
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (const Block& block : function_.blocks) coverOwnValues(block, starts);
+
+    // Of the edges that a value crosses, only the first and the last matter.
+    const ValueSet spilled = liveness_.crossingWhere(
+        [this](ValueId value) { return spills_[slots_.ownerOf(value)].ownsSlot; });
+    ValueSet unseen = spilled;
+    const auto coverLiveInto = [&](uint32_t block, uint32_t position) {
+      liveness_.forEachLiveInto(block, unseen, [&](ValueId value) {
+        unseen.erase(liveness_.values[value].bit);
+        cover(value, position);
+      });
+    };
+    const auto coverLiveOut = [&](uint32_t rank) {
+      for (const auto& edge : function_.successorsOf(function_.blocks[byRank[rank]]))
+        coverLiveInto(edge.block, starts[rank + 1] - 1);
+    };
+    // Each block comes after one of its predecessors, so no life begins at a block's start.
+    for (uint32_t rank = 0; rank < byRank.size(); ++rank) coverLiveOut(rank);
+    unseen = spilled;
+    for (auto rank = static_cast<uint32_t>(byRank.size()); rank-- > 0;) {
+      coverLiveOut(rank);
+      coverLiveInto(byRank[rank], starts[rank]);
+    }
+  }
+
+  void coverOwnValues(const Block& block, llvm::ArrayRef<uint32_t> starts) {
+    uint32_t position = starts[block.rank];
+    if (block.phis.size() != 0) {
+      uint32_t earliest = position;
+      uint32_t latest = position;
       for (const backend::Predecessor edge : block.predecessors.of(function_.predecessors)) {
         const uint32_t edgePosition = starts[function_.blocks[edge.block].rank + 1] - 1;
         earliest = std::min(earliest, edgePosition);
         latest = std::max(latest, edgePosition);
       }
-      const auto coverEdges = [&](ValueId value) {
-        cover(value, earliest);
-        cover(value, latest);
-      };
-      liveness_.forEachLiveInto(index, spilled, coverEdges);
-      llvm::for_each(block.phis.of(function_.phis), coverEdges);
-      uint32_t position = start;
-      for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
-        for (const Operand& operand : function_.operandsOf(instruction))
-          cover(operand.value, position);
-        ++position;
+      for (const ValueId phi : block.phis.of(function_.phis)) {
+        cover(phi, earliest);
+        cover(phi, latest);
       }
     }
+    for (const Instruction& instruction : block.instructions.of(function_.instructions)) {
+      for (const Operand& operand : function_.operandsOf(instruction))
+        cover(operand.value, position);
+      ++position;
+    }
+  }
+
+  void cover(ValueId value, uint32_t position) {
+    Spill& spill = spills_[slots_.ownerOf(value)];
+    spill.start = std::min(spill.start, position);
+    spill.end = std::max(spill.end, position);
   }
 
   void assignSlots() {
