@@ -14,6 +14,8 @@ namespace {
 
 // Each region is looked at once for every loop around it, up to this many.
 constexpr uint32_t kTallestNest = 3;
+// Each takes a register, and an addition in every trip.
+constexpr int kMostReducedProducts = 2;
 
 /// The header runs at least once, so its invariant nodes can run before the loop instead. A check
 /// moves only while nothing that could trap or be seen comes before it, and a load or a division
@@ -65,14 +67,15 @@ bool removeImpliedChecks(Function& function, const Cfg& cfg, const SimpleLoop& l
   return removed;
 }
 
-/// In an index such as `i * n + j`, the product becomes a phi that grows by n.
-bool reduceProducts(Function& function, const Loops& loops, const SimpleLoop& loop,
+/// In an index of every trip, such as `i * n + j`, the product becomes a phi that grows by n.
+bool reduceProducts(Function& function, const Cfg& cfg, const Loops& loops, const SimpleLoop& loop,
                     const CountedLoop& counted) {
   const auto isOutside = [&](NodeId id) {
     return !loops.contains(loop.header, function[id].control);
   };
-  bool reduced = false;
+  int reduced = 0;
   const auto reduce = [&](NodeId id) {
+    if (reduced == kMostReducedProducts) return;
     const Node product = function[id];
     if (product.op != Op::Mul || !llvm::is_contained(product.in, counted.counter)) return;
     const NodeId factor = function.resolve(product.in[product.in[0] == counted.counter ? 1 : 0]);
@@ -86,9 +89,10 @@ bool reduceProducts(Function& function, const Loops& loops, const SimpleLoop& lo
     function[phi].in[loop.entry] = first;
     function[phi].in[1 - loop.entry] = next;
     function.replace(id, phi);
-    reduced = true;
+    ++reduced;
   };
   for (const RegionId region : loop.regions) {
+    if (!cfg.dominates(region, loop.backEdge(function).region)) continue;
     for (const NodeId id : function.chain(region)) {
       if (function[id].op != Op::CheckBounds) continue;
       const Node index = function[function[id].in[0]];
@@ -96,7 +100,7 @@ bool reduceProducts(Function& function, const Loops& loops, const SimpleLoop& lo
       if (index.op == Op::Add) llvm::for_each(llvm::ArrayRef(index.in).take_front(2), reduce);
     }
   }
-  return reduced;
+  return reduced != 0;
 }
 
 /// `while (i < a.length) a[i]` tests once, unsigned. A negative index then leaves the loop, and
@@ -164,7 +168,7 @@ void optimizeLoops(const Module& module, Function& function) {
     if (loop.isInnermost && !loop.clobbersMemory) candidates.emplace_back(&loop, *counted);
   }
   for (const auto& [loop, counted] : candidates)
-    changed |= reduceProducts(function, loops, *loop, counted);
+    changed |= reduceProducts(function, cfg, loops, *loop, counted);
   function.resolveForwarding();
   for (auto& [loop, counted] : candidates) counted.limit = function.resolve(counted.limit);
   changed |= addFastLoops(function, cfg, loops, candidates);
