@@ -98,11 +98,25 @@ class Delayer {
 
 }  // namespace
 
+bool dealsWithCollector(const Function& function, const Node& node) {
+  switch (node.op) {
+    case Op::GcFlag:
+    case Op::GcState:
+    case Op::GcCall:
+    case Op::Barrier:
+    case Op::Same:
+    case Op::AddressOf:
+    case Op::AsRef: return true;
+    case Op::LoadRaw: return isReference(function[node.in[0]].type);
+    default: return node.type == Type::Ptr && isCall(node.op);
+  }
+}
+
 void delayAllocations(Function& function) {
   function.resolveForwarding();
   llvm::SmallVector<NodeId, 8> objects;
   for (const NodeId id : function.nodeIds()) {
-    if (dealsWithCollector(function[id].op)) return;
+    if (dealsWithCollector(function, function[id])) return;
     if (function[id].op == Op::New && isEarly(function, id)) objects.push_back(id);
   }
   if (!objects.empty()) Delayer(function, objects).run();

@@ -4,12 +4,9 @@
 
 namespace weir {
 
-/// Code that deals with the collector by hand may rely on where the safepoints are, so no
-/// allocation moves in its function.
-constexpr bool dealsWithCollector(Op op) {
-  return op == Op::GcFlag || op == Op::GcState || op == Op::GcCall || op == Op::Barrier ||
-         op == Op::AddressOf;
-}
+/// Code that deals with the collector by hand, or may hold an object's raw address, relies on where
+/// the safepoints are. So no allocation moves in its function.
+bool dealsWithCollector(const Function& function, const Node& node);
 
 /// Moves each `new` down to its first use, past the calls and allocations that make its fields.
 void delayAllocations(Function& function);

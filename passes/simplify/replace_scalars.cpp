@@ -47,7 +47,7 @@ RegionId regionOfPinned(const Function& function, Use use) {
 UsesByObject findCandidates(const Module& module, Function& function) {
   UsesByObject uses;
   for (const NodeId id : function.nodeIds()) {
-    if (dealsWithCollector(function[id].op)) return {};
+    if (dealsWithCollector(function, function[id])) return {};
     if (function[id].op != Op::New) continue;
     const auto& fields = module[function[id].structId()].fields;
     const auto isWeak = [&](FieldId field) { return module[field].type == Type::Weak; };
