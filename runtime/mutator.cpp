@@ -9,7 +9,8 @@ namespace weir::runtime {
 namespace {
 
 // A slow path may run a whole collection, with the embedder's root sources and log, on this stack.
-constexpr size_t kRuntimeStackNeed = size_t{64} << 10;
+// A hook may compile on it.
+constexpr size_t kRuntimeStackNeed = size_t{128} << 10;
 
 // With no resource limit the main stack seems endless, and a runaway recursion would eat all
 // memory.

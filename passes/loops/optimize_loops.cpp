@@ -132,13 +132,11 @@ bool mergeCheckIntoTest(Function& function, const Loops& loops, const SimpleLoop
   return true;
 }
 
-}  // namespace
-
-void optimizeLoops(const Module& module, Function& function) {
-  if (function.stage != Stage::Source || function.regionCount() <= 2) return;
+/// Returns true if it stopped short, at loops that became fills.
+bool optimizeUpToFills(const Module& module, Function& function) {
   splitChecks(module, function);
   Cfg cfg(function);
-  if (!cfg.hasLoops()) return;
+  if (!cfg.hasLoops()) return false;
   ensureFrequencies(function, cfg);
   Loops loops(function, cfg);
   std::vector<SimpleLoop> simpleLoops = findSimpleLoops(function, cfg, loops, kTallestNest);
@@ -151,10 +149,7 @@ void optimizeLoops(const Module& module, Function& function) {
     simpleLoops = findSimpleLoops(function, cfg, loops, kTallestNest);
   }
 
-  if (convertLoopsToFills(function, cfg, loops, simpleLoops)) {
-    simplify(module, function);
-    return optimizeLoops(module, function);
-  }
+  if (convertLoopsToFills(function, cfg, loops, simpleLoops)) return true;
 
   std::vector<std::pair<const SimpleLoop*, CountedLoop>> candidates;
   llvm::SmallVector<const SimpleLoop*, 4> uncounted;
@@ -174,6 +169,14 @@ void optimizeLoops(const Module& module, Function& function) {
   changed |= addFastLoops(function, cfg, loops, candidates);
   for (const SimpleLoop* loop : uncounted) changed |= mergeCheckIntoTest(function, loops, *loop);
   if (changed) simplify(module, function);
+  return false;
+}
+
+}  // namespace
+
+void optimizeLoops(const Module& module, Function& function) {
+  if (function.stage != Stage::Source || function.regionCount() <= 2) return;
+  while (optimizeUpToFills(module, function)) simplify(module, function);
 }
 
 }  // namespace weir

@@ -16,18 +16,20 @@ constexpr int kLongestHintChain = 4;
 
 }  // namespace
 
-Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness liveness)
+Allocator::Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness& liveness,
+                     Allocation& result)
     : function_(function),
       registers_(registers),
-      liveness_(std::move(liveness)),
+      liveness_(liveness),
       slots_(function, liveness_),
+      result_(result),
       file_(function.values.size(), function.blocks.size()),
       parallel_(function.values.size(), slots_),
       values_(function.values.size()),
       liveIn_(liveness_.emptySet()),
       states_(function.blocks.size()) {}
 
-Allocation Allocator::run() {
+void Allocator::run() {
   findLoops();
   result_.firstMove.resize(function_.instructions.size() + 1);
   result_.moves.reserve(function_.instructions.size() / 2);
@@ -44,7 +46,6 @@ Allocation Allocator::run() {
   resolveEdges();
   placeSpills(function_, liveness_, slots_, result_,
               [this](ValueId phi) { return values_[phi].onEntry; });
-  return std::move(result_);
 }
 
 void Allocator::allocateInstruction(uint32_t at) {
@@ -319,14 +320,18 @@ void Allocator::evict(Register reg) {
 
 absl::StatusOr<Allocation> allocateRegisters(MachineFunction& function,
                                              const RegisterFacts& registers) {
+  // These are large, so each exists once on the stack.
+  absl::StatusOr<Allocation> result(absl::in_place);
   Liveness liveness(function);
   if (liveness.spareReferences < 0) {
-    return absl::ResourceExhaustedError(
+    result = absl::ResourceExhaustedError(
         fmt::format("keeps too many references live: counted at each block and safepoint, they may "
                     "come to {} and {} more for each instruction",
                     Liveness::kMostLiveReferences, Liveness::kLiveReferencesPerInstruction));
+  } else {
+    Allocator(function, registers, liveness, *result).run();
   }
-  return Allocator(function, registers, std::move(liveness)).run();
+  return result;
 }
 
 }  // namespace weir::regalloc

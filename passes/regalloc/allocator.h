@@ -15,8 +15,9 @@ namespace weir::regalloc {
 
 class Allocator {
  public:
-  Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness liveness);
-  Allocation run();
+  Allocator(MachineFunction& function, const RegisterFacts& registers, Liveness& liveness,
+            Allocation& result);
+  void run();
 
  private:
   struct Loop {
@@ -81,9 +82,9 @@ class Allocator {
 
   MachineFunction& function_;
   const RegisterFacts& registers_;
-  Liveness liveness_;
+  Liveness& liveness_;
   SharedSlots slots_;
-  Allocation result_;
+  Allocation& result_;
   RegisterFile file_;
   ParallelMove parallel_;
   IdVector<ValueId, ValueState> values_;
