@@ -125,8 +125,11 @@ class Benchmark {
   Microseconds compileWithWeir(const std::vector<Module>& modules, PhaseTimes* times) {
     const CompileOptions options{.pipeline = {.times = times}};
     Microseconds total{};
-    for (Module module : modules) {
-      orExit(timed(total, [&] { return engine_->compile(module, options); }));
+    for (const Module& source : modules) {
+      orExit(timed(total, [&] {
+        Module module = source;  // As the API does, which leaves the embedder's module as it was.
+        return engine_->compile(module, options);
+      }));
     }
     return total;
   }

@@ -1,6 +1,7 @@
 // compile_memory: the most memory that a compile holds, for each of compile_bench's inputs.
 //
 // It counts what passes through malloc, and so is a program of its own: that would slow a timing.
+// To that it adds all the stack that the compile writes, where short tables lie.
 #include <algorithm>
 #include <cstdlib>
 #include <malloc.h>
@@ -27,6 +28,30 @@ void* hold(void* block) {
 void* release(void* block) {
   heldBytes -= static_cast<ptrdiff_t>(malloc_usable_size(block));
   return block;
+}
+
+constexpr size_t kPaintedWords = (size_t{128} << 10) / sizeof(uint64_t);
+constexpr size_t kWordsInLine = 8;
+constexpr size_t kOwnFrameWords = 32;
+constexpr uint64_t kPaint = 0xA5C3'96E1'5A3C'691E;
+
+/// Marks the stack that the caller's next call will use, and returns its lowest word.
+[[gnu::noinline]] const volatile uint64_t* paintStack() {
+  volatile uint64_t* const lowest =
+      static_cast<uint64_t*>(__builtin_frame_address(0)) - kOwnFrameWords - kPaintedWords;
+  for (size_t i = kPaintedWords; i-- > 0;) lowest[i] = kPaint;
+  return lowest;
+}
+
+/// The bytes of the cache lines that have been written since.
+size_t touchedBytes(const volatile uint64_t* lowest) {
+  size_t lines = 0;
+  for (size_t first = 0; first < kPaintedWords; first += kWordsInLine) {
+    bool isTouched = false;
+    for (size_t i = 0; i < kWordsInLine; ++i) isTouched |= lowest[first + i] != kPaint;
+    lines += isTouched ? 1 : 0;
+  }
+  return lines * kWordsInLine * sizeof(uint64_t);
 }
 
 }  // namespace
@@ -56,16 +81,19 @@ int main(int argc, char** argv) {
   const auto model = preset::createModel({});
   const auto engine = orExit(Engine::create(*model, runtime::Runtime::bindings()));
   const std::vector<InputSet> sets = makeInputSets(argc == 2 ? argv[1] : "");
-  // The peak includes the graph, and whatever earlier compiles have kept.
+  // The peak includes the graph, the copy that the API makes of it, and whatever earlier compiles
+  // have kept.
   const ptrdiff_t before = heldBytes;
   for (const InputSet& set : sets) {
     double bytes = 0;
     double instructions = 0;
     for (const Input& input : set.inputs) {
-      Module module = orExit(parseModule(*model, input.timed));
+      const Module source = orExit(parseModule(*model, input.timed));
       peakBytes = heldBytes;
+      Module module = source;
+      const volatile uint64_t* const stack = paintStack();
       orExit(engine->compile(module));
-      bytes += static_cast<double>(peakBytes - before);
+      bytes += static_cast<double>(peakBytes - before + touchedBytes(stack));
       instructions += static_cast<double>(countInstructions(input.timed));
     }
     fmt::print("{} {:.0f}\n", set.name, bytes / instructions);
