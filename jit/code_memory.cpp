@@ -37,7 +37,8 @@ absl::StatusOr<std::unique_ptr<CodeMemory>> CodeMemory::create(size_t capacity) 
 
 CodeMemory::CodeMemory(uint8_t* writable, uint8_t* executable, size_t capacity)
     : writable_(writable), executable_(executable), capacity_(capacity) {
-  addFree(0, capacity_);
+  // A caller that Clang built with UBSan reads the 8 bytes before the function that it calls.
+  addFree(kGranule, capacity_ - kGranule);
 }
 
 CodeMemory::~CodeMemory() {

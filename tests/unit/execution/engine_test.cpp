@@ -8,6 +8,7 @@
 
 #include "ir/presets/presets.h"
 #include "ir/text/parser.h"
+#include "jit/code_memory.h"
 #include "tests/unit/support/must.h"
 
 namespace weir::test {
@@ -44,6 +45,12 @@ class Engines : public testing::TestWithParam<backend::Architecture> {
   std::unique_ptr<GcModel> model_ = preset::createModel({.collector = preset::Collector::None});
   std::unique_ptr<Engine> engine_;
 };
+
+// UBSan's check of an indirect call looks there.
+TEST(CodeMemory, TheBytesBeforeAnyCodeAreMapped) {
+  const auto memory = must(CodeMemory::create(size_t{1} << 20));
+  EXPECT_GE(must(memory->allocate(1)).data() - memory->all().data(), 8);
+}
 
 // A stale instruction cache would give the result of the function that was there before.
 TEST_P(Engines, RunNewCodeAtAnAddressThatRanOtherCode) {
