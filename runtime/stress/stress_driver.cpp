@@ -139,8 +139,9 @@ void StressDriver::workALittle() {
       if (oneIn(3)) cycle_.work(nullptr);
       break;
     case Phase::WeakRoots:
-      // From here on, only its card mark can get a stored reference updated.
-      if (context_.heap.hasCards()) work();
+      // From here on, only its card mark can get a stored reference updated. But the work also
+      // clears the dead weak references, so a weak load must sometimes come first.
+      if (context_.heap.hasCards() && !oneIn(4)) work();
       break;
     case Phase::Idle: break;
   }
