@@ -1,5 +1,5 @@
 weir_library(weir_differential
-  SOURCES choose.cpp judge.cpp
+  SOURCES choose.cpp judge.cpp minimize.cpp
   DEPENDS weir_generator weir_shrink weir_test_session weir_tools_common)
 
 weir_executable(weir_fuzz SOURCES main.cpp DEPENDS weir_differential)

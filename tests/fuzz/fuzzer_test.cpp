@@ -12,7 +12,7 @@
 #include "ir/text/parser.h"
 #include "ir/text/printer.h"
 #include "tests/fuzz/generator/program.h"
-#include "tests/fuzz/judge.h"
+#include "tests/fuzz/minimize.h"
 #include "tools/shrink/shrink.h"
 
 namespace weir::fuzz {
@@ -120,6 +120,60 @@ TEST(Shrinker, KeepsOnlyWhatTheFailureNeeds) {
   const std::string shrunk = shrink(*preset::createModel({}), program, fails);
   EXPECT_TRUE(fails(shrunk));
   EXPECT_LT(std::ranges::count(shrunk, '\n'), 50) << shrunk;
+}
+
+TEST(Minimizer, TellsFailuresApartButNotTheirPlaces) {
+  using enum Finding;
+  // Those in one row are the same failure.
+  const std::vector<std::vector<Verdict>> rows = {
+      {{Mismatch, 0, "expected @body: 7, @digest: 1; found @body: -12, @digest: 2"},
+       {Mismatch, 1, "expected @body: 0, @digest: 0; found @body: 1, @digest: 0"}},
+      {{Mismatch, 0, "expected @body: 7, @digest: 1; found @body: 7, @digest: 2"},
+       {Mismatch, 0,
+        "expected @body: trap null at line 3, @digest: 1; "
+        "found @body: trap null at line 3, @digest: 5"}},
+      {{Mismatch, 0,
+        "expected @body: 7, @digest: 1; found @body: trap null at line 9, @digest: 1"}},
+      {{Mismatch, 0,
+        "expected @body: 7, @digest: 1; found @body: trap bounds at line 9, @digest: 1"}},
+      {{Mismatch, 0,
+        "expected @body: trap null at line 9, @digest: 1; found @body: 7, @digest: 1"}},
+      {{Mismatch, 0, "trap stack-overflow at line 4"}},
+      {{FailedCheck, 0, "barrier check failed in @body, 'store' at line 80: 'satb' is missing"},
+       {FailedCheck, 0, "barrier check failed in @helper2, 'store' at line 4: 'satb' is missing"}},
+      {{FailedCheck, 0, "barrier check failed in @body, 'store' at line 80: 'card' is missing"}},
+      {{FailedCheck, 0, "pass 'loops' broke @body: region r12 (exit) is unreachable"},
+       {FailedCheck, 0, "pass 'loops' broke @body: region r3 () is unreachable"}},
+      {{FailedCheck, 0, "pass 'inline' broke @body: region r12 (exit) is unreachable"}},
+      {{FailedCheck, 0, "read the stale reference 0xfe0010a8"},
+       {FailedCheck, 0, "read the stale reference 0x7f00c0"}},
+      {{Crash, 0, "Segmentation fault"}},
+      {{Crash, 0, "Aborted"}}};
+  for (const auto& row : rows) {
+    for (const auto& other : rows) {
+      EXPECT_EQ(isSameFailure(row.front(), other.back()), &row == &other)
+          << row.front().detail << "\n"
+          << other.back().detail;
+    }
+  }
+}
+
+TEST(Minimizer, DoesNotDriftToAnotherFailure) {
+  const std::string program = programWithBody(
+      "  %a = mul %seed, %seed\n  %b = popcount %a\n  %c = bswap %b\n  return %c\n");
+  // Without the `popcount`, every program fails too, but not in the same way.
+  for (const auto& [finding, first, other] :
+       {std::tuple{Finding::FailedCheck, "pass 'loops' broke @body", "pass 'inline' broke @body"},
+        std::tuple{Finding::Mismatch, "expected @body: 1; found @body: 2",
+                   "expected @body: 1; found @body: trap null at line 2"}}) {
+    const auto trial = [&](const std::string& text, const Configuration&) {
+      return Verdict{finding, 0, text.find("popcount") != std::string::npos ? first : other};
+    };
+    const Failure least = minimize({program, plainConfiguration(), {finding, 0, first}}, trial);
+    EXPECT_EQ(least.verdict.detail, first);
+    EXPECT_THAT(least.program, HasSubstr("popcount"));
+    EXPECT_THAT(least.program, Not(HasSubstr("bswap")));
+  }
 }
 
 }  // namespace

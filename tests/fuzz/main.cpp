@@ -8,13 +8,11 @@
 #include <llvm/Support/Error.h>
 #include <llvm/Support/raw_ostream.h>
 
-#include "ir/presets/presets.h"
 #include "tests/fuzz/generator/program.h"
 #include "tests/fuzz/generator/random.h"
-#include "tests/fuzz/judge.h"
+#include "tests/fuzz/minimize.h"
 #include "tools/common/choice.h"
 #include "tools/common/progress.h"
-#include "tools/shrink/shrink.h"
 
 namespace weir::fuzz {
 namespace {
@@ -54,35 +52,15 @@ std::string programFor(uint64_t seed, unsigned size) {
       .text();
 }
 
-struct Failure {
-  std::string program;
-  Configuration configuration;
-  Verdict verdict;
-};
-
-void minimize(Failure& failure, Clock::time_point deadline) {
-  const auto failsAlike = [&](const std::string& program, const Configuration& configuration) {
-    if (Clock::now() > deadline) return false;
+Failure minimizeUntil(Clock::time_point deadline, const Failure& failure) {
+  return minimize(failure, [&](const std::string& program, const Configuration& configuration) {
+    if (Clock::now() > deadline) return Verdict{Finding::Unusable};
     const Verdict verdict = judge(program, {&configuration, 1}, {150ms, 2s, true});
-    if (verdict.finding != failure.verdict.finding) return false;
-    if (verdict.finding == Finding::Mismatch && !ignoresCollector(program, configuration)) {
-      return false;
-    }
-    failure = {program, configuration, verdict};
-    return true;
-  };
-  const auto simplifyConfiguration = [&] {
-    while (std::ranges::any_of(
-        simplificationsOf(failure.configuration),
-        [&](const Configuration& simpler) { return failsAlike(failure.program, simpler); })) {
-    }
-  };
-  simplifyConfiguration();
-  shrink(
-      *preset::createModel({}), failure.program,
-      [&](const std::string& program) { return failsAlike(program, failure.configuration); },
-      "main");
-  simplifyConfiguration();
+    const bool isMoot = verdict.finding == Finding::Mismatch &&
+                        isSameFailure(verdict, failure.verdict) &&
+                        !ignoresCollector(program, configuration);
+    return isMoot ? Verdict{Finding::Unusable} : verdict;
+  });
 }
 
 void report(const CommandLine& options, uint64_t seed, Failure failure) {
@@ -93,7 +71,7 @@ void report(const CommandLine& options, uint64_t seed, Failure failure) {
         "  the reference cannot run it: the fault is the generator's or the interpreter's\n");
   } else {
     if (ignoresCollector(failure.program, failure.configuration)) {
-      minimize(failure, Clock::now() + std::chrono::seconds(options.shrinkSeconds));
+      failure = minimizeUntil(Clock::now() + std::chrono::seconds(options.shrinkSeconds), failure);
     } else {
       fmt::print("  the untouched graph fails too: suspect the runtime or the interpreter\n");
     }
