@@ -12,6 +12,7 @@ if(WEIR_BUILD_TESTS OR WEIR_BUILD_BENCHMARKS OR WEIR_BUILD_EXAMPLES)
 endif()
 include(cmake/Backends.cmake)
 option(WEIR_WERROR "Treat warnings as errors" OFF)
+option(WEIR_SANITIZE "Build with Clang's sanitizers, and link the libFuzzer targets" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,6 +24,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(ir)

@@ -37,6 +37,8 @@ endfunction()
 function(weir_unit_test name)
   weir_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main)
+  # To optimize a test's instrumented code takes longer than to run it.
+  target_compile_options(${name} PRIVATE $<$<BOOL:${WEIR_SANITIZE}>:-O0>)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 

@@ -20,6 +20,8 @@ class Environment {
   Hooks hooks;
   /// What the arrays under one of the embedder's own tags hold, or Void. Without it there are none.
   std::function<Type(uint64_t tag)> elementTypeOf;
+  /// An interpreter fails once it has taken more. A step is a block, or an element of a range.
+  uint64_t mostSteps = UINT64_MAX;
 
   // Any thread may bind an extern at any time.
   void bind(SymbolId symbol, const void* cFunction);

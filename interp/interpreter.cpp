@@ -115,7 +115,14 @@ void Interpreter::enter(RegionId region, bool mayRepeat) {
   frame.current = NodeId::None;
   frame.next = frame.plan->schedule.nodesIn(region).data();
   ++regionRuns_[frame.plan->firstRegion + indexOf(region)];
+  if (!frame.plan->isBody) countStep();  // To stop in a body could leave half an object.
   if (mayRepeat && frame.plan->lacksPolls()) poll();
+}
+
+void Interpreter::countStep() {
+  if (++steps_ > environment_.mostSteps) {
+    throw Fault{fmt::format("the program takes more than {} steps", environment_.mostSteps)};
+  }
 }
 
 void Interpreter::follow(uint32_t successor) {

@@ -81,6 +81,7 @@ class Interpreter {
   int64_t resume(size_t depth);
   void pushFrame(const FunctionPlan& plan, llvm::ArrayRef<int64_t> arguments);
   void enter(RegionId region, bool mayRepeat);
+  void countStep();
   void follow(uint32_t successor);
   uint32_t chooseEdge(NodeId id) const;
   int64_t execute(NodeId id, const Node& node);
@@ -163,6 +164,7 @@ class Interpreter {
   Counts counts_;                     // Without those by name, which the next two hold by number.
   std::vector<uint64_t> entryCalls_;
   std::vector<uint64_t> regionRuns_;
+  uint64_t steps_ = 0;
 };
 
 }  // namespace weir::interp

@@ -36,6 +36,7 @@ void Interpreter::writeElements(NodeId id, const Node& node) {
     access(Op::StoreElem, range.array, start + i,
            range.copies ? access(Op::LoadElem, RangeAccess::kSource, sourceStart + i, 0)
                         : input(RangeAccess::kValue));
+    countStep();
     if (running().lacksPolls() && !isChunk(node.op)) poll();
   }
 }

@@ -33,6 +33,8 @@ struct HostOptions {
   /// code that the host called, and any side exit that the module does not resume. It must not
   /// return. Without it the first two abort the process, and such an exit is a plain trap.
   std::function<void(const absl::StatusOr<Ending>&)> onDeadEnd{};
+  /// For each call from outside, if the program is interpreted: see interp::Environment.
+  uint64_t mostSteps = UINT64_MAX;
 };
 
 class Host {

@@ -36,8 +36,10 @@ InterpretedProgram::InterpretedProgram(Runtime& runtime, Module source, HostOpti
 
 absl::StatusOr<std::unique_ptr<InterpretedProgram>> InterpretedProgram::create(
     Runtime& runtime, Module module, const PipelineOptions& options, HostOptions host) {
+  const uint64_t mostSteps = host.mostSteps;
   std::unique_ptr<InterpretedProgram> program(
       new InterpretedProgram(runtime, std::move(module), std::move(host)));
+  program->environment_.mostSteps = mostSteps;
   absl::StatusOr<Hooks> hooks = program->host_.prepare();
   if (!hooks.ok()) return hooks.status();
   program->environment_.hooks = *std::move(hooks);

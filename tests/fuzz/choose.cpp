@@ -4,6 +4,7 @@
 
 #include "backend/cpu_models.h"
 #include "tests/fuzz/generator/random.h"
+#include "tests/unit/support/mappable.h"
 
 namespace weir::fuzz {
 namespace {
@@ -36,7 +37,7 @@ void chooseCollector(runtime::Options& options, Random& random) {
   if (options.collector == preset::Collector::None) {
     options.collector = anyOf<preset::Collector>(preset::kCollectorNames, random);
   }
-  options.refMode = anyOf<RefMode>(kRefModeNames, random);
+  options.refMode = test::mappable(anyOf<RefMode>(kRefModeNames, random));
   options.stress = random.percent(45);
   if (options.stress) {
     options.seed = random.between(0, 999);

@@ -11,7 +11,8 @@
 %browser                 Chromium, with no window and no network
 
 The features are each back end that was built, by name; the host, as in host-x86_64; "native",
-unless an emulator runs optdriver; and "perf", if the kernel lets perf record.
+unless an emulator runs optdriver; "perf", if the kernel lets perf record; and "asan", under
+AddressSanitizer, whose own addresses leave no room for a shifted heap or a cap on memory.
 """
 
 import os
@@ -28,6 +29,8 @@ config.test_format = lit.formats.ShTest(execute_external=True)
 config.available_features.update([f"host-{config.host}", *config.backends])
 if config.kernel_folder:
     config.available_features.add("kernels")
+if config.sanitized:
+    config.available_features.add("asan")
 config.suffixes = [".weir", ".test"]
 config.excludes = ["cases", "Inputs"]  # The unit tests run the cases, in every configuration.
 config.environment["PATH"] = os.pathsep.join([*config.tool_folders, config.environment["PATH"]])

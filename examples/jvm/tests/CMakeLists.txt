@@ -27,10 +27,10 @@ set_tests_properties(jvm_test PROPERTIES FIXTURES_REQUIRED jvm_expected)
 
 add_test(NAME jvm_corpus COMMAND weirjvm --compile-all java.util.A java.util.H java.util.T)
 
-# Without libFuzzer it is only compiled, so that it stays in step.
-if(WEIR_LIBFUZZER)
-  weir_executable(fuzz_class_file SOURCES fuzz_class_file.cpp DEPENDS weir_jvm_classfile)
-  target_link_options(fuzz_class_file PRIVATE -fsanitize=fuzzer)
-else()
-  weir_library(fuzz_class_file SOURCES fuzz_class_file.cpp DEPENDS weir_jvm_classfile)
-endif()
+weir_fuzz_target(fuzz_class_file SOURCES fuzz_class_file.cpp DEPENDS weir_jvm_classfile)
+weir_cover(TARGETS weir_jvm_classfile)
+add_custom_target(fuzz_class_file_seeds
+  ${CMAKE_COMMAND} -E copy_directory ${classes} ${PROJECT_BINARY_DIR}/corpus/class_file
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${java_base}/java/util/function
+          ${PROJECT_BINARY_DIR}/corpus/class_file)
+add_dependencies(fuzz_class_file_seeds jvm_test_classes weir_java_base)

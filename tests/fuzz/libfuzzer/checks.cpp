@@ -12,6 +12,7 @@
 #include "ir/text/printer.h"
 #include "jit/generate_code.h"
 #include "jit/targets.h"
+#include "tests/fuzz/libfuzzer/interpret.h"
 
 namespace weir::fuzz {
 namespace {
@@ -125,7 +126,10 @@ absl::StatusOr<Fate> checkProgram(std::string_view text, uint8_t choice) {
   }();
   const absl::StatusOr<Module> module = parseModule(*kModels[choice % kModels.size()], text);
   if (!module.ok()) return Fate::Refused;
-  return compileEverywhere(*module, optionsFor(choice));
+  const absl::StatusOr<Fate> fate = compileEverywhere(*module, optionsFor(choice));
+  if (!fate.ok() || !isSafeToInterpret(*module)) return fate;
+  const absl::StatusOr<size_t> calls = interpretAll(text, choice);
+  return calls.ok() ? fate : calls.status();
 }
 
 absl::StatusOr<Fate> checkModel(std::string_view text, uint8_t choice) {

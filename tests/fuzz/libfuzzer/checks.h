@@ -10,7 +10,8 @@ namespace weir::fuzz {
 
 enum class Fate : bool { Refused, Compiled };
 
-/// `choice` picks the preset, the reference mode and the options.
+/// Also interprets the program, if that is safe. `choice` picks the preset, the reference mode and
+/// the options.
 absl::StatusOr<Fate> checkProgram(std::string_view text, uint8_t choice);
 
 /// Compiles a fixed program, which reaches every barrier site, under the model. `choice` picks the

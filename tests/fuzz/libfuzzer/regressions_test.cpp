@@ -7,7 +7,9 @@
 #include <gtest/gtest.h>
 
 #include "ir/presets/presets.h"
+#include "ir/text/parser.h"
 #include "tests/fuzz/libfuzzer/checks.h"
+#include "tests/fuzz/libfuzzer/interpret.h"
 
 namespace weir::fuzz {
 namespace {
@@ -37,6 +39,38 @@ TEST(ParserFuzzing, ThePresetsCompile) {
         checkModel(preset::modelText({.collector = static_cast<preset::Collector>(i)}), 0);
     EXPECT_EQ(fate, absl::StatusOr<Fate>(Fate::Compiled)) << fate.status();
   }
+}
+
+TEST(ParserFuzzing, InterpretsEachFunctionOnEachKindOfObjectAndStopsEndlessOnes) {
+  constexpr std::string_view kProgram = R"(
+struct Node { next: ref }
+func @spin() {
+  jump loop
+loop:
+  %node = new Node
+  jump loop
+}
+func @link(%node: ref) {
+  store Node.next %node, %node
+  return
+}
+)";
+  for (unsigned choice = 0; choice <= UINT8_MAX; choice += 17) {
+    // One call of @spin, then those of @link with a Node and with two kinds of array.
+    EXPECT_EQ(interpretAll(kProgram, static_cast<uint8_t>(choice)), absl::StatusOr<size_t>(4));
+  }
+}
+
+TEST(ParserFuzzing, DoesNotInterpretWhatIsAsUnsafeAsC) {
+  const auto model = preset::createModel({});
+  const auto isSafe = [&](const std::string& line) {
+    return isSafeToInterpret(
+        *parseModule(*model, "extern @free(ptr)\nfunc @f(%p: ptr) {\n" + line + "\nreturn\n}\n"));
+  };
+  EXPECT_TRUE(isSafe("call_indirect %p()"));
+  EXPECT_FALSE(isSafe("call_indirect %p(), leaf"));
+  EXPECT_FALSE(isSafe("call @free(%p)"));
+  EXPECT_FALSE(isSafe("store_raw.i32 [%p], 0"));
 }
 
 }  // namespace

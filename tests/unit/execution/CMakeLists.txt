@@ -20,8 +20,10 @@ weir_unit_test(calls_test
     c_calls_test.cpp
     embedder.cpp
     frame_description_test.cpp
+    heap_base_test.cpp
     linking_test.cpp
     null_fault_test.cpp
+    slow_call_test.cpp
     symbols_test.cpp
     unwinding_test.cpp
   DEPENDS weir_jit)

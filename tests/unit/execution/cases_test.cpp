@@ -11,6 +11,7 @@
 #include "ir/text/printer.h"
 #include "passes/pipeline.h"
 #include "runtime/host_access.h"
+#include "tests/unit/support/mappable.h"
 #include "tests/unit/support/must.h"
 #include "tests/unit/support/session.h"
 
@@ -45,12 +46,14 @@ TEST_P(Cases, GiveTheirResultInEveryConfiguration) {
 }
 
 TEST_P(Cases, PrintParseAndRunTheSameAfterEveryPass) {
+  // Not `based`: the text would hold the base of another heap.
+  constexpr RefMode kMode = kCanMapShiftedHeap ? RefMode::Shifted : RefMode::Unscaled;
   for (Configuration configuration : withEachCollector({{.form = Form::Source}})) {
-    configuration.runtime.refMode = RefMode::Shifted;
+    configuration.runtime.refMode = kMode;
     configuration.runtime.stress = true;
     configuration.runtime.seed = 1;
-    const auto model = preset::createModel(
-        {.collector = configuration.runtime.collector, .refs = {RefMode::Shifted}});
+    const auto model =
+        preset::createModel({.collector = configuration.runtime.collector, .refs = {kMode}});
     Module module = must(parseModule(*model, GetParam().source));
     PassList passes = defaultPasses(BarrierMode::Coalesced);
     passes.insert(passes.begin(), nullptr);
@@ -70,7 +73,7 @@ TEST_P(Cases, PrintParseAndRunTheSameAfterEveryPass) {
 INSTANTIATE_TEST_SUITE_P(, Cases, testing::ValuesIn(allCases()), testing::PrintToStringParamName());
 
 TEST(Heaps, ShiftedAndBasedLieAboveFourGibibytes) {
-  for (const RefMode mode : {RefMode::Shifted, RefMode::Based}) {
+  for (const RefMode mode : {mappable(RefMode::Shifted), RefMode::Based}) {
     Configuration configuration;
     configuration.runtime.refMode = mode;
     Session session("", configuration);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "tests/unit/support/mappable.h"
 #include "tests/unit/support/session.h"
 
 namespace weir::test {
@@ -181,7 +182,7 @@ TEST(LiveValues, SurviveInFramesOfManyPages) {
       fmt::join(arguments, ", "));
   for (const backend::Architecture architecture : runnableArchitectures()) {
     Configuration configuration{.cpu = defaultCpu(architecture)};
-    configuration.runtime.refMode = RefMode::Shifted;
+    configuration.runtime.refMode = mappable(RefMode::Shifted);
     configuration.runtime.stress = true;
     EXPECT_EQ(Session(source, configuration).call("main", {"100"}),
               fmt::to_string(static_cast<int64_t>(expected)))

@@ -1,6 +1,9 @@
 // Steps a cycle by hand, to reach moments that a running collector passes in an instant.
 #include "runtime/concurrent/cycle.h"
 
+#include <latch>
+#include <thread>
+
 #include <gtest/gtest.h>
 
 #include "runtime/control/driver.h"
@@ -69,6 +72,31 @@ TEST_P(CycleTest, AThreadThatAttachesAndDetachesMidCycleLosesNothing) {
   }
   runUntil(Phase::WeakRoots);
   EXPECT_TRUE(context_.heap.marks().isMarked(roots_[1]));
+}
+
+// The other thread attaches before, during or after the pause, and looks once that is over.
+TEST_P(CycleTest, AThreadThatAttachesDuringAPhaseChangeGetsTheNewState) {
+  for (int round = 0; round < 200; ++round) {
+    const StateMask state = round % 2 == 0 ? kMarking : 0;
+    std::atomic<bool> hasChanged = false;
+    std::latch started(1);
+    const std::jthread other([&] {
+      started.count_down();
+      Mutator mutator(*runtime_);
+      while (!hasChanged) {
+        mutator.poll();
+        std::this_thread::yield();
+      }
+      EXPECT_EQ(mutator.thread().state, state);
+    });
+    if (round % 4 < 2) started.wait();
+    context_.threads.stopTheWorld();
+    started.wait();
+    std::this_thread::yield();
+    context_.threads.setState(state);
+    hasChanged = true;
+    context_.threads.resumeTheWorld();
+  }
 }
 
 TEST_P(CycleTest, ACycleWithNothingToMoveSkipsTwoPhases) {

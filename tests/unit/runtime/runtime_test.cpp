@@ -61,7 +61,7 @@ TEST(Runtime, PicksTheCheapestModeThatFits) {
     return makeRuntime(optionsFor(Collector::None, gibibytes << 30))->encoding().mode;
   };
   EXPECT_EQ(modeFor(1), RefMode::Unscaled);
-  EXPECT_EQ(modeFor(5), RefMode::Shifted);
+  EXPECT_EQ(modeFor(5), test::kCanMapShiftedHeap ? RefMode::Shifted : RefMode::Wide);
   EXPECT_EQ(modeFor(33), RefMode::Wide);
 }
 

@@ -9,14 +9,15 @@
 #include "runtime/host_access.h"
 #include "runtime/mutator.h"
 #include "runtime/runtime.h"
+#include "tests/unit/support/mappable.h"
 
 namespace weir::runtime {
 
 using preset::Collector;
 
 inline constexpr size_t kMiB = size_t{1} << 20;
-inline constexpr std::array kRefModes = {RefMode::Wide, RefMode::Unscaled, RefMode::Shifted,
-                                         RefMode::Based};
+inline constexpr std::array kRefModes = {RefMode::Wide, RefMode::Unscaled,
+                                         test::mappable(RefMode::Shifted), RefMode::Based};
 /// Those that move objects while mutators run.
 inline constexpr std::array kEvacuatingCollectors = {Collector::Shenandoah, Collector::Brooks};
 inline constexpr std::array kConcurrentCollectors = {Collector::Shenandoah, Collector::Brooks,

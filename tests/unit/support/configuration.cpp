@@ -7,6 +7,7 @@
 #include "ir/name_table.h"
 #include "runtime/execution/interpreted_program.h"
 #include "runtime/execution/native_program.h"
+#include "tests/unit/support/mappable.h"
 
 namespace weir::test {
 namespace {
@@ -135,7 +136,7 @@ Configurations withEachCollector(const Configurations& list) {
 
 Configurations withEachRefMode(const Configurations& list) {
   return multiply(list, kRefModeNames.size(), [](Configuration& changed, size_t index) {
-    changed.runtime.refMode = static_cast<RefMode>(index);
+    changed.runtime.refMode = mappable(static_cast<RefMode>(index));
   });
 }
 
