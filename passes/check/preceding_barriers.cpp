@@ -64,6 +64,7 @@ class PrecedingRule {
 
   Verdict check(const Demand& demand) {
     const Goal goal{demand.operands, barrier_.elisions.onFreshObject ? 0 : kNotFresh};
+    access_ = demand.at;
     killer_ = NodeId::None;
     resultDiedAt_ = NodeId::None;
     const std::optional<NodeId> failure = search_.findFailure(
@@ -100,8 +101,20 @@ class PrecedingRule {
                graph_.values.areEqual(goal.terms, operandsOf(graph_, id))) {
       return Step::Proved;
     }
-    if (!mayRepeat_ && (isAccess(node.op) || writesMemory(node.op))) goal.detail |= kIsTaken;
+    if (!mayRepeat_ && mayTakeBarrier(node)) goal.detail |= kIsTaken;
     return followObject(graph_, id, goal);
+  }
+
+  /// A barrier on one field's slot is not that of a store to another field. A batch moves its
+  /// appends over such stores.
+  bool mayTakeBarrier(const Node& node) const {
+    const Node& access = graph_.function[access_];
+    const bool isOnSlot =
+        barrier_.site == BarrierSite::BeforeRefStore && !barrier_.elisions.coversObject;
+    if (isOnSlot && node.op == Op::Store && access.op == Op::Store) {
+      return node.field() == access.field();
+    }
+    return isAccess(node.op) || writesMemory(node.op);
   }
 
   /// Whether the result of `found` will do. A read barrier's never stands in for a write barrier's.
@@ -118,6 +131,7 @@ class PrecedingRule {
   const Barrier& barrier_;
   bool mayRepeat_;
   BackwardSearch search_;
+  NodeId access_ = NodeId::None;
   NodeId killer_ = NodeId::None;  // These two only make the message more exact.
   NodeId resultDiedAt_ = NodeId::None;
 };
