@@ -25,4 +25,7 @@ target_link_libraries(weir_aarch64 PRIVATE PkgConfig::vixl)
 
 if(NOT WEIR_HOST STREQUAL "aarch64")
   target_sources(weir_aarch64 PRIVATE simulated_core.cpp simulator.cpp)
+  # It calls every host function through one signature, as the ABI allows.
+  set_property(SOURCE simulated_core.cpp
+    PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()

@@ -6,6 +6,10 @@
 
 #include "tests/unit/api/fixture.h"
 
+#ifdef WEIR_SANITIZED
+#include <sanitizer/allocator_interface.h>
+#endif
+
 namespace weir::jit {
 namespace {
 
@@ -49,7 +53,11 @@ struct Footprint {
     resident *= getpagesize();
   }
 
+#ifdef WEIR_SANITIZED
+  int64_t heap = static_cast<int64_t>(__sanitizer_get_current_allocated_bytes());
+#else
   int64_t heap = static_cast<int64_t>(mallinfo2().uordblks + mallinfo2().hblkhd);
+#endif
   int64_t mapped = 0;
   int64_t resident = 0;
 };
@@ -64,7 +72,8 @@ TEST(Load, MemoryStaysFlatOver100000Functions) {
   for (int i = 0; i < 100000; ++i) useOnce(engine, kWarmUp + i);
   const Footprint after;
   EXPECT_LT(after.heap - before.heap, 64 << 10);
-#ifndef WEIR_EMULATED_HOST  // The process would be the emulator, with its cache of translations.
+  // An emulator has its cache of translations, and AddressSanitizer holds freed memory back.
+#if !defined(WEIR_EMULATED_HOST) && !defined(WEIR_SANITIZED)
   EXPECT_GT(before.resident, 0);
   EXPECT_LT(after.resident - before.resident, 1 << 20);
   EXPECT_LT(after.mapped - before.mapped, 1 << 20);
