@@ -3,6 +3,7 @@
 // It counts what passes through malloc, and so is a program of its own: that would slow a timing.
 // To that it adds all the stack that the compile writes, where short tables lie.
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <malloc.h>
 
@@ -78,6 +79,7 @@ int main(int argc, char** argv) {
   using namespace weir;
   using namespace weir::bench;
   if (argc > 2) fail("usage: compile_memory [REGEX]");
+  std::setvbuf(stdout, nullptr, _IONBF, 0);  // Its buffer would be counted.
   const auto model = preset::createModel({});
   const auto engine = orExit(Engine::create(*model, runtime::Runtime::bindings()));
   const std::vector<InputSet> sets = makeInputSets(argc == 2 ? argv[1] : "");
