@@ -18,6 +18,7 @@ const Node& testOf(const Function& function, RegionId region) {
 }
 
 bool computes(const Function& function, const Node& test, const Node& operation) {
+  if (isPinned(test.op)) return false;
   const Node& tested = function[test.in[1]];
   if (test.op == Op::SubOverflows && operation.op == Op::Add) {  // Subtraction of a constant.
     const uint64_t negated = 0 - static_cast<uint64_t>(tested.immediate);

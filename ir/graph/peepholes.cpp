@@ -210,10 +210,11 @@ class Folder {
     if (left().op != Op::Sub) return kUnchanged;
     const NodeId bias = left().in[1];
     const Node& masked = function_[left().in[0]];
-    const Node& raised = function_[masked.in[0]];
     const std::optional<int64_t> mask = constantOf(masked, Op::And);
+    if (!mask) return kUnchanged;
+    const Node& raised = function_[masked.in[0]];
     const std::optional<int64_t> shift = constantOf(function_[bias], Op::Shr);
-    const bool matches = mask && shift && raised.op == Op::Add && raised.in[1] == bias &&
+    const bool matches = shift && raised.op == Op::Add && raised.in[1] == bias &&
                          *mask == evaluate(function_[bias], masked.type, -1, *shift);
     return matches ? builder_.binary(Op::And, raised.in[0], *mask) : kUnchanged;
   }

@@ -21,7 +21,7 @@ bool filtersReference(const Node& node) { return node.op == Op::Barrier && node.
 /// The factor of each input, if the node is a sum of their multiples.
 std::optional<std::array<uint32_t, 2>> factorsOf(const Function& function, const Node& node) {
   using Factors = std::array<uint32_t, 2>;
-  if (!isInteger(node.type)) return std::nullopt;
+  if (!isInteger(node.type) || isPinned(node.op)) return std::nullopt;
   const Node& right = function[node.in[1]];
   const auto constant = static_cast<uint32_t>(right.immediate);
   switch (node.op) {
