@@ -1,6 +1,7 @@
 # One build serves the tests and the libFuzzer targets: see the preset `sanitize`.
 if(WEIR_SANITIZE)
   add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-Wno-deprecated-declarations)  # Clang flags libstdc++ 12's own stable_sort.
   # A program in C needs the runtime for C++ too, on behalf of libweir.
   add_link_options(-fsanitize=address,undefined $<$<LINK_LANGUAGE:C>:--driver-mode=g++>)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
