@@ -11,7 +11,7 @@ FOLDERS = ["ir", "backend", "passes", "jit", "interp", "runtime", "tools", "exam
 
 
 def included_folders() -> dict[str, set[str]]:
-    graph = defaultdict(set)
+    graph: dict[str, set[str]] = defaultdict(set)
     for folder in FOLDERS:
         for path in [*ROOT.glob(f"{folder}/**/*.h"), *ROOT.glob(f"{folder}/**/*.cpp")]:
             own = str(path.parent.relative_to(ROOT))

@@ -102,9 +102,10 @@ TEST(LargeFunctions, AreRefusedByTheAllocatorsCheckerBeforeItRunsOutOfMemory) {
 // An atomic access keeps an object from being replaced by its fields.
 absl::Status compileWithLiveReferences(int count) {
   const auto model = preset::createModel({});
-  Module module = must(parseModule(
-      *model, "struct S { n: i64 }\nfunc @many() {\n" + repeat(count, "%r{0} = new S\nstore S.n %r{0}, 1\n") +
-                  repeat(count, "xchg S.n %r{0}, 1\n") + "return\n}\n"));
+  Module module =
+      must(parseModule(*model, "struct S { n: i64 }\nfunc @many() {\n" +
+                                   repeat(count, "%r{0} = new S\nstore S.n %r{0}, 1\n") +
+                                   repeat(count, "xchg S.n %r{0}, 1\n") + "return\n}\n"));
   return generateCode(module, *must(targetFor(backend::kHostArchitecture)), hostCpu(), {}).status();
 }
 
