@@ -8,3 +8,6 @@ list(TRANSFORM KEEP PREPEND --keep-global-symbol=)
 execute_process(COMMAND ${OBJCOPY} ${unique} ${OBJECT} COMMAND_ERROR_IS_FATAL ANY)
 execute_process(COMMAND ${OBJCOPY} --wildcard --localize-hidden ${KEEP} ${OBJECT}
   COMMAND_ERROR_IS_FATAL ANY)
+# AddressSanitizer, if it is in use, needs one of these for the whole program.
+execute_process(COMMAND ${OBJCOPY} --globalize-symbol=___asan_globals_registered ${OBJECT}
+  COMMAND_ERROR_IS_FATAL ANY)

@@ -18,9 +18,6 @@ foreach(library weir weir_static)
   target_link_libraries(${library}_beside_llvm PRIVATE beside_llvm_main Weir::${library} LLVM)
   add_test(NAME ${library}_beside_llvm COMMAND ${library}_beside_llvm)
 endforeach()
-# Merging the static library repeats AddressSanitizer's record of each inline variable.
-set_tests_properties(weir_static_beside_llvm
-  PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_odr_violation=1)
 
 if(WEIR_INSTALL)
   set(checks installed)
