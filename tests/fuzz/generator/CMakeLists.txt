@@ -1,6 +1,7 @@
 weir_library(weir_generator
   SOURCES
     arithmetic.cpp
+    baits.cpp
     boxes.cpp
     calls.cpp
     control.cpp

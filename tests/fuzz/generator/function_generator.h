@@ -241,6 +241,11 @@ class FunctionGenerator {
   void columnLoop();
   void strideLoop();
 
+  // baits.cpp
+  void overwriteAcrossTrap();
+  void loopWithLinearExit();
+  void decidedMerge();
+
   // harness.cpp
   void forEachIndex(const Operand& array, llvm::function_ref<void(const Operand&)> body);
   void absorbSlot(Type storage, const Operand& value, const Operand& depth);
