@@ -190,11 +190,13 @@ void FunctionGenerator::atomicUpdate() {
     return;
   }
   const std::string update = random().among({"fetch_add", "fetch_and", "fetch_or", "fetch_xor"});
-  const Type storage = anyStorage();
-  if (!isInteger(storage)) {
+  std::vector<Type> integers = plan_.storages;
+  std::erase_if(integers, [](Type type) { return !isInteger(type); });
+  if (integers.empty()) {
     define(kI64, update + " Node.id", {pickObject(), pickOrLiteral(kI64)});
     return;
   }
+  const Type storage = random().among(integers);
   auto [subject, operands] = pickSlot(storage);
   operands.push_back(pickOrLiteral(kindIn(storage)));
   define(kindIn(storage), update + subject, operands);
