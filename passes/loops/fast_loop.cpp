@@ -3,8 +3,7 @@
 //   if (the guards pass)
 //     do {                                       // polls here
 //       end = min(i + strip, mainLimit)
-//       do { body; body; ... } while (i < end)   // no poll, no counter test, nothing that is
-//       settled
+//       do { body; body; ... } while (i < end)   // no poll, no counter test, nothing settled
 //     } while (i < mainLimit)
 //   the original loop, from where that stopped
 //
